@@ -1,0 +1,25 @@
+"""Read, unite and write tables: the one place that knows about file formats and frame libraries."""
+
+from onefold.tables.columns import unite, with_columns
+from onefold.tables.formats import check_format
+from onefold.tables.frames import to_caller
+from onefold.tables.names import free_name
+from onefold.tables.outputs import check_outputs, whole_file
+from onefold.tables.read import read_table, read_tables
+from onefold.tables.table import Table, TableLike
+from onefold.tables.write import write_table
+
+__all__ = [
+    "Table",
+    "TableLike",
+    "check_format",
+    "check_outputs",
+    "free_name",
+    "read_table",
+    "read_tables",
+    "to_caller",
+    "unite",
+    "whole_file",
+    "with_columns",
+    "write_table",
+]
