@@ -1,0 +1,5 @@
+"""A dirty customer list with its truth, to try things on."""
+
+from onefold.generation.customers import generate
+
+__all__ = ["generate"]
