@@ -1,12 +1,78 @@
-"""Which format a file's name asks for."""
+"""Which format a file is in, and which one an output's name asks for."""
 
 import os
 from pathlib import Path
+from typing import Literal, TypeAlias
 
 from onefold.errors import TableError
 
+Format: TypeAlias = Literal["delimited", "parquet", "workbook", "jsonl", "json"]
+
+STANDARD_STREAM = "-"
+SHEET_ROWS = 1_048_575  # Excel's limit, less the header
+
+_TEXT: dict[str, Format] = {
+    ".csv": "delimited",
+    ".tsv": "delimited",
+    ".tab": "delimited",
+    ".psv": "delimited",
+    ".txt": "delimited",
+    ".jsonl": "jsonl",
+    ".ndjson": "jsonl",
+    ".json": "json",
+}
+_WRITTEN: dict[str, Format] = {**_TEXT, ".parquet": "parquet", ".xlsx": "workbook"}
+_READ: dict[str, Format] = _WRITTEN | dict.fromkeys((".xlsm", ".xlsb", ".xls", ".ods"), "workbook")
+_SIGNATURES: dict[bytes, Format] = {
+    b"PAR1\x15": "parquet",
+    b"PK\x03\x04": "workbook",
+    b"\xd0\xcf\x11\xe0": "workbook",
+}
+
+
+def is_gzipped(path: Path) -> bool:
+    return path.suffix.lower() == ".gz"
+
+
+def _unzipped(path: Path) -> Path:
+    return Path(path.stem) if is_gzipped(path) else path
+
+
+def extension(path: Path) -> str:
+    """The extension that names the format: ".csv" for `A.CSV.gz`."""
+    return _unzipped(path).suffix.lower()
+
+
+def stem(path: Path) -> str:
+    """The file's name without its extensions: "a" for `a.csv.gz`."""
+    return _unzipped(path).stem
+
+
+def input_format(path: Path, content: bytes) -> Format:
+    """A binary format's signature decides, then the extension. A pipe has none, so there `{` means JSON."""
+    for signature, signed in _SIGNATURES.items():
+        if content.startswith(signature):
+            return signed
+    if named := _READ.get(extension(path)):
+        return named
+    return "json" if b"".join(content[:200].split()).startswith((b'{"', b'[{"')) else "delimited"
+
+
+def output_format(path: Path) -> Format:
+    if str(path) == STANDARD_STREAM:
+        return "delimited"
+    if named := (_TEXT if is_gzipped(path) else _WRITTEN).get(extension(path)):
+        return named
+    raise TableError(
+        f"Cannot tell which format to write from the name {path}. "
+        "End it in .csv, .tsv, .xlsx, .parquet, .jsonl or .json; text formats may add .gz."
+    )
+
 
 def check_format(path: str | os.PathLike[str], *, rows: int = 0) -> None:
-    """Refuse an output whose extension names no format."""
-    if str(path) != "-" and not Path(path).name.lower().endswith((".csv", ".csv.gz", ".parquet")):
-        raise TableError(f"Cannot tell the format of {path}. End its name in .csv, .csv.gz or .parquet.")
+    """Refuse an output whose extension names no format, or a workbook too small for `rows`."""
+    if output_format(Path(path)) == "workbook" and rows > SHEET_ROWS:
+        raise TableError(
+            f"Cannot write {path}: a sheet holds {SHEET_ROWS:,} rows and the result has {rows:,}. "
+            "Write a .csv or .parquet file instead."
+        )

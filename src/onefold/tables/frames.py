@@ -36,7 +36,7 @@ def from_frame(data: Any, name: str) -> Table:
     if hasattr(data, "__arrow_c_stream__") and hasattr(data, "columns"):
         return Table(name, pl.DataFrame(data))
     raise TableError(
-        f"Cannot read a table from a {type(data).__name__}. "
+        f"a {type(data).__name__} is not a table. "
         "Pass the path of a file, or a Polars, pandas or Arrow frame."
     )
 
@@ -105,7 +105,7 @@ def _to_pandas(frame: pl.DataFrame, like: Sequence[Table]) -> "pd.DataFrame":
             columns.append(_plain_pandas(frame[name].to_frame())[name])
         else:
             columns.append(converted[name])
-    result = pd.concat(columns, axis=1)
+    result: pd.DataFrame = pd.concat(columns, axis=1)
     result.columns = pd.Index([labels.get(name, name) for name in frame.columns], tupleize_cols=False)
     first, *rest = (table.original.index for table in like)
     result.index = first.append(rest) if rest else first

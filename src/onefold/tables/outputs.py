@@ -8,8 +8,8 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from onefold.errors import TableError
-
-STANDARD_STREAM = "-"
+from onefold.tables.formats import STANDARD_STREAM
+from onefold.tables.table import Table
 
 
 def check_outputs(outputs: Iterable[str | os.PathLike[str] | None], inputs: Iterable[object]) -> None:
@@ -17,7 +17,7 @@ def check_outputs(outputs: Iterable[str | os.PathLike[str] | None], inputs: Iter
 
     An output of None and an input that is not a path are skipped, so options can be passed as they are.
     """
-    named = (getattr(item, "path", None) if hasattr(item, "dialect") else item for item in inputs)
+    named = (item.path if isinstance(item, Table) else item for item in inputs)
     read = [Path(item) for item in named if isinstance(item, str | os.PathLike)]
     written: list[Path] = []
     for path in (Path(output) for output in outputs if output is not None):

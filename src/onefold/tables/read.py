@@ -1,7 +1,7 @@
 """The one reader behind every command."""
 
 import os
-import sys
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -9,32 +9,108 @@ from pathlib import Path
 import polars as pl
 
 from onefold.errors import TableError
+from onefold.tables.content import load
+from onefold.tables.delimited import read_delimited
+from onefold.tables.formats import STANDARD_STREAM, input_format, stem
 from onefold.tables.frames import from_frame
+from onefold.tables.json_rows import read_json
+from onefold.tables.limits import check_cells, check_columns, check_expansion
 from onefold.tables.names import distinct_names
-from onefold.tables.table import Table, TableLike
+from onefold.tables.table import Dialect, Table, TableLike
 
 
 def read_table(data: TableLike, *, name: str | None = None, sheet: str | int | None = None) -> Table:
-    """Read a file ("-" is standard input) or wrap a frame."""
+    """Read a file ("-" is standard input), or wrap a Polars, pandas or Arrow frame.
+
+    `sheet` is a name or a number from 1, and matters only for a workbook.
+
+    >>> read_table(pl.DataFrame({"name": ["Ann"]})).name
+    'table'
+    """
     if isinstance(data, Table):
         return replace(data, name=name or data.name)
-    if not isinstance(data, str | os.PathLike):
-        return from_frame(data, name or "table")
-    path = Path(data)
+    path = Path(data) if isinstance(data, str | os.PathLike) else None
+    place = "standard input" if str(path) == STANDARD_STREAM else path or name or "the table"
     try:
-        source = sys.stdin.buffer.read() if str(path) == "-" else path.read_bytes()
-        frame = (
-            pl.read_parquet(source) if path.suffix == ".parquet" else pl.read_csv(source, infer_schema=False)
-        )
-    except (OSError, pl.exceptions.PolarsError) as error:
-        raise TableError(f"Cannot read {path}: {error}") from error
-    return Table(name or Path(path.name.removesuffix(".gz")).stem, frame, path)
+        table = _read_file(path, sheet) if path else from_frame(data, "table")
+        if not table.frame.width:
+            raise TableError("it has no columns. Check the step that made it.")
+        check_columns(table.frame.width)
+        check_cells(table.frame)
+    except TableError as error:
+        # The parts below give the cause and the fix; the place is known only here.
+        raise TableError(f"Cannot read {place}: {error}") from error.__cause__
+    except FileNotFoundError as error:
+        raise TableError(
+            f"Cannot read {place}: there is no such file. Check the name and the folder."
+        ) from error
+    except OSError as error:
+        raise TableError(
+            f"Cannot read {place}: {error.strerror}. Check the path and its permissions."
+        ) from error
+    return replace(table, name=name or table.name)
+
+
+def _read_file(path: Path, sheet: str | int | None) -> Table:
+    content = load(path)
+    dialect = None
+    match input_format(path, content):
+        case "delimited":
+            frame, notes, dialect = read_delimited(content)
+        case "parquet":
+            frame, notes = _read_parquet(content), []
+        case "json" | "jsonl":
+            frame, notes = read_json(content)
+        case "workbook":
+            from onefold.tables.workbook_read import read_workbook
+
+            frame, notes = read_workbook(content, sheet)
+            dialect = Dialect(bom=True)  # without the mark, Excel would misread the accents of a CSV result
+    return Table("stdin" if str(path) == STANDARD_STREAM else stem(path), frame, path, tuple(notes), dialect)
+
+
+def _read_parquet(content: bytes) -> pl.DataFrame:
+    try:
+        scan = pl.scan_parquet(content)
+        width = len(scan.collect_schema())
+        check_columns(width)
+        cells = width * scan.select(pl.len()).collect().item()  # from the footer; each takes a byte or more
+        check_expansion(len(content), cells, "If that is right, pass it from Python as a frame.")
+        return scan.collect()
+    except (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError) as error:
+        raise TableError("it is damaged, or not a Parquet file. Copy or export it again.") from error
 
 
 def read_tables(
     datas: Sequence[TableLike], *, names: Sequence[str] | None = None, sheet: str | int | None = None
 ) -> list[Table]:
-    """Read several tables and give them distinct names."""
+    """Read several tables under distinct names: `names`, or else their own.
+
+    Files of one name are told apart by their folders (`2024/a`, `2025/a`), and anything else by a suffix.
+
+    >>> frame = pl.DataFrame({"name": ["Ann"]})
+    >>> [table.name for table in read_tables([frame, frame])]
+    ['table', 'table_2']
+    """
+    if names and not len(datas) == len(names) == len(set(names)):
+        raise TableError(
+            f"The source names ({', '.join(names)}) do not fit the {len(datas)} input(s). "
+            "Give one name for each input, all different."
+        )
+    if sum(isinstance(data, str | os.PathLike) and str(data) == STANDARD_STREAM for data in datas) > 1:
+        raise TableError('Standard input ("-") can be read only once. Give the other inputs as files.')
     tables = [read_table(data, sheet=sheet) for data in datas]
-    wanted = distinct_names(names or [table.name for table in tables])
-    return [replace(table, name=name) for table, name in zip(tables, wanted, strict=True)]
+    return [replace(table, name=name) for table, name in zip(tables, names or _names(tables), strict=True)]
+
+
+def _names(tables: list[Table]) -> list[str]:
+    folders = [table.path.absolute().parent.name if table.path else "" for table in tables]
+    places = Counter(
+        name for name, _ in {(t.name, folder) for t, folder in zip(tables, folders, strict=True)}
+    )
+    return distinct_names(
+        [
+            f"{folder}/{table.name}" if folder and places[table.name] > 1 else table.name
+            for table, folder in zip(tables, folders, strict=True)
+        ]
+    )

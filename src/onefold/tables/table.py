@@ -33,6 +33,8 @@ class Dialect:
     encoding: str = "utf-8"
     bom: bool = False
     line_end: str = "\n"
+    sep_line: bool = False  # a first line such as `sep=;`, which tells Excel the separator
+    decimal_comma: bool = False
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,7 +52,8 @@ class Table:
     def text(self) -> pl.DataFrame:
         """Every column as text, for matching. NaN becomes null.
 
-        >>> Table("t", pl.DataFrame({"zip": [2134.0, float("nan")], "tags": [["a", "b"], None]})).text().rows()
+        >>> frame = pl.DataFrame({"zip": [2134.0, float("nan")], "tags": [["a", "b"], None]})
+        >>> Table("t", frame).text().rows()
         [('2134', 'a; b'), (None, None)]
         """
         if all(dtype == pl.String for dtype in self.frame.dtypes):

@@ -79,12 +79,13 @@ def spell_object(value: object) -> str | None:
     return str(value).removesuffix(" 00:00:00")
 
 
+def as_json(value: object) -> str:
+    return json.dumps(value, ensure_ascii=False, default=spell_object)
+
+
 def as_cells(column: pl.Series) -> pl.Series:
     """Spell a column for output. Unlike `as_text` this keeps the shape of nested values, as JSON."""
     if not column.dtype.is_nested():
         return as_text(column)
-    cells = [
-        None if value is None else json.dumps(value, ensure_ascii=False, default=spell_object)
-        for value in column.to_list()
-    ]
+    cells = [None if value is None else as_json(value) for value in column.to_list()]
     return pl.Series(column.name, cells, dtype=pl.String)

@@ -1,0 +1,146 @@
+"""CSV and its relatives, read as people save them and written back the same way."""
+
+import codecs
+import io
+import re
+from dataclasses import replace
+from itertools import islice
+from pathlib import Path
+from typing import IO
+
+import polars as pl
+
+from onefold.errors import TableError
+from onefold.tables.content import decode, empty_file, encoding_notes, find_encoding
+from onefold.tables.formats import extension
+from onefold.tables.layout import TOP_ROWS, find_header, tidy, title_notes
+from onefold.tables.limits import MAX_EXPANSION, check_columns, check_expansion
+from onefold.tables.records import Records, long_cells, read_irregular, read_regular
+from onefold.tables.table import Dialect, Table
+from onefold.tables.text import as_cells
+
+_SEPARATORS = ",;\t|"
+_NAMED_SEPARATORS = {".tsv": "\t", ".tab": "\t", ".psv": "|"}
+_NO_SEPARATOR = "\x1f"  # splits nothing, for a file of one column
+_SAMPLE_BYTES = 2**14
+_BATCH_CELLS = 1_000_000
+# These codecs read and write a byte-order mark themselves.
+_MARKED = {"utf-8-sig": "utf-8", "utf-16": "utf-16-le", "utf-32": "utf-32-le"}
+
+
+def read_delimited(content: bytes) -> tuple[pl.DataFrame, list[str], Dialect]:
+    """Read every column as text. An empty cell is null."""
+    encoding = find_encoding(content)
+    utf8 = content if encoding == "utf-8" else decode(content, encoding).encode()
+    separator = _find_separator(utf8)
+    try:
+        with long_cells():
+            top = list(islice(Records(utf8, separator or _NO_SEPARATOR), TOP_ROWS))
+            check_columns(max(map(len, top), default=0))
+            header = find_header(top)
+            if header is None:
+                raise empty_file()
+            _check_grid(utf8, len(top[header]))
+            layout = utf8, separator or _NO_SEPARATOR, header, len(top[header])
+            regular = read_regular(*layout)
+            body, irregularities = (regular, []) if regular is not None else read_irregular(*layout)
+    except UnicodeDecodeError:
+        decode(utf8, "utf-8")  # fails too, and names the line
+        raise
+    frame, notes = tidy(top[header], body)
+    if not separator and any(mark in frame.columns[0] for mark in _SEPARATORS):
+        notes.append("No separator fits the rows, so each is read as one cell. Check the first lines.")
+    line_end = re.search(rb"\r\n|\r|\n", utf8[:_SAMPLE_BYTES])
+    dialect = Dialect(
+        separator=separator or ",",
+        encoding=_MARKED.get(encoding, encoding),
+        bom=encoding in _MARKED,
+        line_end=line_end[0].decode() if line_end else "\n",
+        sep_line=utf8.startswith(b"sep=") and header > 0,
+        decimal_comma=separator == ";" and _has_decimal_commas(frame),
+    )
+    return (
+        frame,
+        encoding_notes(encoding) + title_notes(top[:header], "line") + irregularities + notes,
+        dialect,
+    )
+
+
+def _find_separator(utf8: bytes) -> str:
+    from clevercsv import Detector
+
+    lines = utf8[:_SAMPLE_BYTES].splitlines()
+    whole = lines[:-1] if len(utf8) > _SAMPLE_BYTES and len(lines) > 1 else lines
+    sample = b"\n".join(whole[: 2 * TOP_ROWS]).decode("utf-8", "replace")
+    found = Detector().detect(sample, delimiters=_SEPARATORS)
+    if found is None:
+        raise TableError(
+            "its first lines fit more than one separator equally well. "
+            "Save it again with every cell in quotes, or as a workbook."
+        )
+    return found.delimiter or ""
+
+
+def _check_grid(utf8: bytes, width: int) -> None:
+    """Under a wide header even an empty line takes a whole row of memory."""
+    if width > MAX_EXPANSION:
+        lines = max(utf8.count(b"\n"), utf8.count(b"\r"))
+        check_expansion(len(utf8), 4 * width * lines, "Remove the empty lines and unused columns.")
+
+
+def _has_decimal_commas(frame: pl.DataFrame) -> bool:
+    return any(column.str.contains(r"^-?\d+,\d+$").any() for column in frame.head(1000))
+
+
+def output_dialect(path: Path, like: Table | None) -> Dialect:
+    """The input's dialect, except where the output's extension asks for another separator."""
+    dialect = like.dialect if like and like.dialect else Dialect()
+    if separator := _NAMED_SEPARATORS.get(extension(path)):
+        return replace(dialect, separator=separator, sep_line=False)
+    if (
+        extension(path) == ".csv"
+        and like
+        and like.path
+        and extension(like.path) in {*_NAMED_SEPARATORS, ".txt"}
+    ):
+        return replace(dialect, separator=",", decimal_comma=False)
+    return dialect
+
+
+def write_delimited(frame: pl.DataFrame, stream: IO[bytes], dialect: Dialect) -> None:
+    frame = pl.DataFrame([column if _is_plain(column.dtype) else as_cells(column) for column in frame])
+    if not _fits(frame, dialect.encoding):
+        # Letters from another input: the mark makes spreadsheets read UTF-8.
+        dialect = replace(dialect, encoding="utf-8", bom=True)
+    encode = codecs.getincrementalencoder(dialect.encoding)().encode
+    stream.write(
+        encode("\ufeff" * dialect.bom + f"sep={dialect.separator}{dialect.line_end}" * dialect.sep_line)
+    )
+    # Slices keep memory flat, and let Ctrl-C through between them.
+    rows = max(1000, _BATCH_CELLS // max(frame.width, 1))
+    for start in range(0, max(frame.height, 1), rows):
+        part = io.BytesIO()
+        frame.slice(start, rows).write_csv(
+            part,
+            include_header=start == 0,
+            separator=dialect.separator,
+            line_terminator=dialect.line_end,
+            decimal_comma=dialect.decimal_comma,
+        )
+        stream.write(part.getvalue() if dialect.encoding == "utf-8" else encode(part.getvalue().decode()))
+
+
+def _is_plain(dtype: pl.DataType) -> bool:
+    return dtype == pl.String or dtype.is_numeric()
+
+
+def _fits(frame: pl.DataFrame, encoding: str) -> bool:
+    if encoding.startswith("utf"):
+        return True
+    texts = (c.filter(c.str.len_bytes() != c.str.len_chars()) for c in frame if c.dtype == pl.String)
+    try:
+        for text in (frame.columns, *(column.to_list() for column in texts)):
+            "".join(text).encode(encoding)
+    except UnicodeEncodeError:
+        return False
+    return True
