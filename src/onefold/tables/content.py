@@ -11,6 +11,8 @@ from onefold.tables.limits import check_expansion
 
 _GZIP = b"\x1f\x8b"
 _BLOCK = 2**16
+# A few names do not tell these from Windows-1252, which is far more common: "Hélène" came out as "Hélčne".
+_LIKE_1252 = ("cp1250", "cp1254", "cp1257", "cp1258")
 _SAVE_AS_UTF8 = 'Save it again as UTF-8 ("CSV UTF-8" in Excel).'
 
 
@@ -55,7 +57,9 @@ def find_encoding(content: bytes) -> str:
     blocks = range(0, len(content), _BLOCK)
     start = next((at for at in blocks if not content[at : at + _BLOCK].isascii()), 0)
     sample = content[start : start + 3 * _BLOCK]
-    found = chardet.detect(sample, encoding_era=chardet.EncodingEra.MODERN_WEB, compat_names=False)
+    found = chardet.detect(
+        sample, encoding_era=chardet.EncodingEra.MODERN_WEB, exclude_encodings=_LIKE_1252, compat_names=False
+    )
     if found["encoding"] is None:
         raise TableError(
             "it does not look like text. Save it as CSV, Excel, Parquet or JSON Lines, "

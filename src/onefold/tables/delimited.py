@@ -21,49 +21,53 @@ from onefold.tables.text import as_cells
 
 _SEPARATORS = ",;\t|"
 _NAMED_SEPARATORS = {".tsv": "\t", ".tab": "\t", ".psv": "|"}
-_NO_SEPARATOR = "\x1f"  # splits nothing, for a file of one column
 _SAMPLE_BYTES = 2**14
 _BATCH_CELLS = 1_000_000
 # These codecs read and write a byte-order mark themselves.
 _MARKED = {"utf-8-sig": "utf-8", "utf-16": "utf-16-le", "utf-32": "utf-32-le"}
 
 
-def read_delimited(content: bytes) -> tuple[pl.DataFrame, list[str], Dialect]:
+def read_delimited(content: bytes, path: Path) -> tuple[pl.DataFrame, list[str], Dialect]:
     """Read every column as text. An empty cell is null."""
     encoding = find_encoding(content)
     utf8 = content if encoding == "utf-8" else decode(content, encoding).encode()
-    separator = _find_separator(utf8)
+    separator = _NAMED_SEPARATORS.get(extension(path)) or _find_separator(utf8)
     try:
         with long_cells():
-            top = list(islice(Records(utf8, separator or _NO_SEPARATOR), TOP_ROWS))
-            check_columns(max(map(len, top), default=0))
-            header = find_header(top)
-            if header is None:
-                raise empty_file()
-            _check_grid(utf8, len(top[header]))
-            layout = utf8, separator or _NO_SEPARATOR, header, len(top[header])
-            regular = read_regular(*layout)
-            body, irregularities = (regular, []) if regular is not None else read_irregular(*layout)
+            frame, notes = _parse(utf8, separator or _absent_character(utf8))
     except UnicodeDecodeError:
         decode(utf8, "utf-8")  # fails too, and names the line
         raise
-    frame, notes = tidy(top[header], body)
-    if not separator and any(mark in frame.columns[0] for mark in _SEPARATORS):
-        notes.append("No separator fits the rows, so each is read as one cell. Check the first lines.")
     line_end = re.search(rb"\r\n|\r|\n", utf8[:_SAMPLE_BYTES])
     dialect = Dialect(
         separator=separator or ",",
         encoding=_MARKED.get(encoding, encoding),
         bom=encoding in _MARKED,
         line_end=line_end[0].decode() if line_end else "\n",
-        sep_line=utf8.startswith(b"sep=") and header > 0,
+        sep_line=re.match(rb"sep=.[\r\n]", utf8) is not None,
         decimal_comma=separator == ";" and _has_decimal_commas(frame),
     )
-    return (
-        frame,
-        encoding_notes(encoding) + title_notes(top[:header], "line") + irregularities + notes,
-        dialect,
-    )
+    return frame, encoding_notes(encoding) + notes, dialect
+
+
+def _parse(utf8: bytes, separator: str) -> tuple[pl.DataFrame, list[str]]:
+    top = list(islice(Records(utf8, separator), TOP_ROWS))
+    check_columns(max(map(len, top), default=0))
+    header = find_header(top)
+    if header is None:
+        raise empty_file()
+    width = len(top[header])
+    _check_grid(utf8, width)
+    if width == 1 and not header:
+        separator = _absent_character(utf8)  # under one name, `Smith, Ann` is one value
+    body, irregularities = read_regular(utf8, separator, header, width), list[str]()
+    if body is None:
+        body, irregularities = read_irregular(utf8, separator, header, width)
+    frame, tidied = tidy(top[header], body)
+    notes = title_notes(top[:header], "line") + irregularities + tidied
+    if frame.width == 1 and frame.height and frame[:TOP_ROWS, 0].str.contains(f"[{_SEPARATORS}]").all():
+        notes.append("Each row was read as one cell. If that is wrong, check the header and the extension.")
+    return frame, notes
 
 
 def _find_separator(utf8: bytes) -> str:
@@ -72,13 +76,18 @@ def _find_separator(utf8: bytes) -> str:
     lines = utf8[:_SAMPLE_BYTES].splitlines()
     whole = lines[:-1] if len(utf8) > _SAMPLE_BYTES and len(lines) > 1 else lines
     sample = b"\n".join(whole[: 2 * TOP_ROWS]).decode("utf-8", "replace")
-    found = Detector().detect(sample, delimiters=_SEPARATORS)
+    found = Detector().detect(sample.replace("\0", " "), delimiters=_SEPARATORS)  # its parser rejects NUL
     if found is None:
         raise TableError(
             "its first lines fit more than one separator equally well. "
             "Save it again with every cell in quotes, or as a workbook."
         )
     return found.delimiter or ""
+
+
+def _absent_character(utf8: bytes) -> str:
+    """A separator that splits nothing, for a file of one column."""
+    return next((chr(byte) for byte in range(14, 32) if byte not in utf8), ",")
 
 
 def _check_grid(utf8: bytes, width: int) -> None:

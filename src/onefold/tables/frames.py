@@ -46,7 +46,8 @@ def _from_pandas(column: "pd.Series[Any]") -> pl.Series:
 
     # Arrow would coerce a column of mixed Python objects to the type of the first, so those are spelled out.
     mixed = column.dtype == object and pd.api.types.infer_dtype(column).startswith("mixed")
-    if not mixed and not isinstance(column.dtype, pd.PeriodDtype | pd.IntervalDtype):
+    dtype = column.dtype.categories.dtype if isinstance(column.dtype, pd.CategoricalDtype) else column.dtype
+    if not mixed and not isinstance(dtype, pd.PeriodDtype | pd.IntervalDtype):
         try:
             return pl.from_pandas(column.rename(""))
         except (ImportError, OverflowError, TypeError, ValueError, NotImplementedError):

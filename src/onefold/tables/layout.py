@@ -29,10 +29,13 @@ def find_header(top: Sequence[Sequence[str]]) -> int | None:
     width = sum(count > 1 for count in uses.values()) or max(map(len, filled.values()))
     widest_above = 0
     for at, cells in filled.items():
-        set_apart = at > first and at - 1 not in filled
-        if len(cells) > widest_above and 2 * len(cells) > width and at > first:
-            small_title = 2 * widest_above <= max(width, len(cells))
-            if (small_title or set_apart) and _reads_as_header(top[at], top[first], widest_above):
+        if at > first and len(cells) > widest_above and 2 * len(cells) > width:
+            set_apart = at - 1 not in filled
+            under_title = set_apart or 2 * widest_above <= max(width, len(cells))
+            # One odd row in a list of one column has no table below it.
+            below = [len(other) > 1 for later, other in filled.items() if later > at]
+            heads_table = 2 * sum(below) > len(below) if below else set_apart
+            if under_title and heads_table and _reads_as_header(top[at], top[first], widest_above):
                 return at
         if len(cells) >= width > 1:
             break
@@ -51,8 +54,8 @@ def _reads_as_header(row: Sequence[str], first: Sequence[str], widest_above: int
         return False
     if len(cells) == 2 and (_filled(first)[0] > _filled(row)[0] or cells[1].startswith(" ")):
         return False  # `,name` over `x,Ann`, or `name` over an unquoted `Smith, Ann`
-    worded = [any(map(str.isalpha, cell)) for cell in cells]
-    return all(worded) or (widest_above == 1 and len(cells) > 2 and worded[0])
+    named = [any(map(str.isalpha, cell)) or not any(map(str.isdigit, cell)) for cell in cells]
+    return all(named) or (widest_above == 1 and named[0])  # years can head columns, but seldom the first
 
 
 def title_notes(above: Sequence[Sequence[str]], unit: str) -> list[str]:

@@ -1,7 +1,10 @@
 """Distinct names for columns and sources."""
 
+import re
 from collections.abc import Container, Sequence
 from itertools import count
+
+_PATTERN = re.compile(r"\*|\^.*\$", re.DOTALL)
 
 
 def free_name(wanted: str, taken: Container[str]) -> str:
@@ -21,6 +24,8 @@ def distinct_names(wanted: Sequence[str | None]) -> list[str]:
     >>> distinct_names(["a", "a", None, "a_2"])
     ['a', 'a_3', 'column_3', 'a_2']
     """
+    # Polars takes these names for patterns wherever a column is used.
+    wanted = [f"{name}_" if name and _PATTERN.fullmatch(name) else name for name in wanted]
     taken = {name for name in wanted if name}
     last_suffix: dict[str, int] = {}  # spares a search from 2 for each of thousands of repeats
     names = []
@@ -45,7 +50,7 @@ def header_notes(wanted: Sequence[str | None], names: Sequence[str]) -> list[str
         for position, (old, new) in enumerate(zip(wanted, names, strict=True), 1)
         if old != new
     ]
-    return [f"Some headers are blank or repeated, so {some(changed)}."] if changed else []
+    return [f"Some headers are blank, repeated or reserved, so {some(changed)}."] if changed else []
 
 
 def some(items: Sequence[object], shown: int = 5) -> str:

@@ -15,7 +15,7 @@ from onefold.tables.formats import STANDARD_STREAM, input_format, stem
 from onefold.tables.frames import from_frame
 from onefold.tables.json_rows import read_json
 from onefold.tables.limits import check_cells, check_columns, check_expansion
-from onefold.tables.names import distinct_names
+from onefold.tables.names import distinct_names, header_notes
 from onefold.tables.table import Dialect, Table, TableLike
 
 
@@ -36,6 +36,7 @@ def read_table(data: TableLike, *, name: str | None = None, sheet: str | int | N
         if not table.frame.width:
             raise TableError("it has no columns. Check the step that made it.")
         check_columns(table.frame.width)
+        table = _with_usable_names(table)
         check_cells(table.frame)
     except TableError as error:
         # The parts below give the cause and the fix; the place is known only here.
@@ -51,12 +52,20 @@ def read_table(data: TableLike, *, name: str | None = None, sheet: str | int | N
     return replace(table, name=name or table.name)
 
 
+def _with_usable_names(table: Table) -> Table:
+    names = distinct_names(table.frame.columns)
+    if notes := header_notes(table.frame.columns, names):
+        frame = pl.DataFrame([column.alias(name) for column, name in zip(table.frame, names, strict=True)])
+        return replace(table, frame=frame, notes=(*table.notes, *notes))
+    return table
+
+
 def _read_file(path: Path, sheet: str | int | None) -> Table:
     content = load(path)
     dialect = None
     match input_format(path, content):
         case "delimited":
-            frame, notes, dialect = read_delimited(content)
+            frame, notes, dialect = read_delimited(content, path)
         case "parquet":
             frame, notes = _read_parquet(content), []
         case "json" | "jsonl":

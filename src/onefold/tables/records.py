@@ -87,9 +87,9 @@ def read_regular(content: bytes, separator: str, header: int, width: int) -> pl.
     schema = dict.fromkeys(map(str, range(width)), pl.String)
     try:
         # The header is read as a record, so that it sets the width whatever the next record holds.
-        return pl.read_csv(content, has_header=False, separator=separator, skip_rows=header, schema=schema)[
-            1:
-        ]
+        return pl.read_csv(
+            content, has_header=False, separator=separator, skip_rows=header, schema=schema, null_values=""
+        )[1:]
     except pl.exceptions.PolarsError:
         return None
 

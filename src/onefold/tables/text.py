@@ -18,6 +18,8 @@ def as_text(column: pl.Series) -> pl.Series:
 
 def _spell(column: pl.Series) -> pl.Series:
     dtype = column.dtype
+    if isinstance(dtype, pl.BaseExtension):
+        return _spell(column.ext.storage())
     if dtype.is_float():
         column = column.fill_nan(None)
         whole = (column == column.floor()) & (column.abs() < _EXACT_INTEGERS)

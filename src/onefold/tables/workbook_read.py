@@ -28,7 +28,7 @@ def read_workbook(content: bytes, sheet: str | int | None) -> tuple[pl.DataFrame
         pads_zeros = zipfile.is_zipfile(io.BytesIO(content)) and _inspect(content)
         workbook = CalamineWorkbook.from_filelike(io.BytesIO(content))
         name, notes = _choose(workbook, sheet)
-        rows: list[list[Any]] = workbook.get_sheet_by_name(name).to_python(
+        rows: list[list[Any]] = workbook.get_sheet_by_name(name, load_merged_cells=False).to_python(
             skip_empty_area=False, preserve_errors=True, empty_as_none=True
         )
     except (CalamineError, zipfile.BadZipFile, zlib.error, RuntimeError, EOFError) as error:
@@ -74,7 +74,11 @@ def _choose(workbook: CalamineWorkbook, sheet: str | int | None) -> tuple[str, l
         if each.typ == SheetTypeEnum.WorkSheet and each.visible == SheetVisibleEnum.Visible
     ]
     # The last is taken on trust, so that the usual lone sheet is not parsed twice.
-    filled = (name for name in visible if name == visible[-1] or workbook.get_sheet_by_name(name).height)
+    filled = (
+        name
+        for name in visible
+        if name == visible[-1] or workbook.get_sheet_by_name(name, load_merged_cells=False).height
+    )
     name = next(filled, None)
     if name is None:
         raise TableError("it has no visible sheet. Name one with --sheet.")
