@@ -1,4 +1,6 @@
 import datetime as dt
+import subprocess
+import sys
 from decimal import Decimal
 
 import pandas as pd
@@ -118,3 +120,21 @@ def test_an_added_column_avoids_every_other_name():
 def test_something_else_is_refused(thing):
     with pytest.raises(TableError, match="Pass the path of a file"):
         read_table(thing)
+
+
+def test_pandas_needs_no_pyarrow():
+    script = """
+import sys; sys.modules["pyarrow"] = None
+import pandas as pd, polars as pl
+from onefold.tables import read_table, to_caller
+frame = pd.DataFrame({"name": ["Ann", None], "n": pd.array([1, None], dtype="Int64")}, index=[5, 6])
+table = read_table(frame)
+assert table.text().rows() == [("Ann", "1"), (None, None)]
+result = to_caller(table.frame.with_columns(source=pl.lit("a")), [table], same_rows=True)
+pd.testing.assert_frame_equal(result.drop(columns="source"), frame)
+"""
+    subprocess.run([sys.executable, "-c", script], check=True)
+
+
+def test_pandas_with_no_rows():
+    assert through(pd.DataFrame({"name": []})).shape == (0, 2)

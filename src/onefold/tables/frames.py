@@ -47,11 +47,11 @@ def _from_pandas(column: "pd.Series[Any]") -> pl.Series:
     # Arrow would coerce a column of mixed Python objects to the type of the first, so those are spelled out.
     mixed = column.dtype == object and pd.api.types.infer_dtype(column).startswith("mixed")
     dtype = column.dtype.categories.dtype if isinstance(column.dtype, pd.CategoricalDtype) else column.dtype
-    if not mixed and not isinstance(dtype, pd.PeriodDtype | pd.IntervalDtype):
+    if find_spec("pyarrow") and not mixed and not isinstance(dtype, pd.PeriodDtype | pd.IntervalDtype):
         try:
             return pl.from_pandas(column.rename(""))
-        except (ImportError, OverflowError, TypeError, ValueError, NotImplementedError):
-            pass  # no pyarrow, or a type that Arrow lacks
+        except (OverflowError, TypeError, ValueError, NotImplementedError):
+            pass  # a type that Arrow lacks
     values = zip(column.tolist(), column.isna().tolist(), strict=True)
     return pl.Series([None if missing else spell_object(value) for value, missing in values], dtype=pl.String)
 

@@ -1,5 +1,6 @@
 """The one writer behind every command."""
 
+import io
 import os
 import sys
 from collections.abc import Iterator
@@ -32,8 +33,10 @@ def write_table(frame: pl.DataFrame, path: str | os.PathLike[str], *, like: Tabl
             with _open(path) as stream:
                 write_json(frame, stream, lines=kind == "jsonl")
         case "parquet":
+            packed = io.BytesIO()  # Polars would report a full disk as a fault in the data
+            pl.DataFrame([as_text(c) if c.dtype == pl.Object else c for c in frame]).write_parquet(packed)
             with _open(path) as stream:
-                pl.DataFrame([as_text(c) if c.dtype == pl.Object else c for c in frame]).write_parquet(stream)
+                stream.write(packed.getbuffer())
         case "workbook":
             from onefold.tables.workbook_write import write_workbook
 
