@@ -1,0 +1,39 @@
+"""Find the pairs of records that are worth comparing, at a cost near linear in the rows."""
+
+from collections.abc import Sequence
+from functools import partial
+
+import numpy as np
+
+from onefold.arrays import Array, pack_pairs, sorted_distinct
+from onefold.candidates.choice import choose_passes
+from onefold.candidates.sketches import sketch
+from onefold.candidates.tokens import nearest
+from onefold.candidates.window import neighbours
+from onefold.cleaning import Records
+from onefold.comparison import Parents
+from onefold.kernel import in_parallel
+from onefold.measures.tokens import Vectors
+from onefold.spec import Pass
+
+__all__ = ["choose_passes", "find_pairs"]
+
+
+def find_pairs(records: Records, passes: Sequence[Pass], parents: Parents, vectors: Vectors | None) -> Array:
+    """The pairs of all passes, packed, sorted and distinct. A `tokens` pass needs `vectors`."""
+    found = [np.empty(0, np.int64)]
+    if windows := [one for one in passes if one.method == "window"]:
+        scan = partial(neighbours, records, sketches=sketch(records, parents), least_bits=_least_bits(records))
+        found += in_parallel(lambda i: scan(windows[i], done=windows[:i]), range(len(windows)))
+    for one in passes:
+        if one.method == "all":
+            left, right = np.triu_indices(len(records), 1)
+            found.append(pack_pairs(left, right)[records.comparable(left, right)])
+        elif one.method == "tokens" and vectors:
+            found.append(nearest(records, vectors, one.window))
+    return sorted_distinct(np.concatenate(found))
+
+
+def _least_bits(records: Records) -> float:
+    """A match must outweigh odds of about one in the number of rows. Small tables can afford slack."""
+    return float(np.log2(len(records)) - np.clip(np.log2(1.6e7 / len(records)), 4, 12))

@@ -1,0 +1,78 @@
+"""Compile the inner loops with Numba, cache them, and spread work over the cores."""
+
+import hashlib
+import os
+import tempfile
+from collections.abc import Callable, Iterable
+from concurrent.futures import ThreadPoolExecutor
+from functools import cache
+from pathlib import Path
+from typing import Any, TypeVar, cast
+
+import numba
+import platformdirs
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+Item = TypeVar("Item")
+Outcome = TypeVar("Outcome")
+
+
+@cache
+def cache_folder() -> Path | None:
+    """The folder for compiled kernels and word lists, or None when nowhere is writable.
+
+    Its name is a digest of the sources that fill it, because Numba misses an edit to a kernel
+    that another file's kernel calls.
+    """
+    package = Path(__file__).parent
+    digest = hashlib.sha256(f"{package} {numba.__version__}".encode())
+    for path in sorted(package.rglob("*.py")):
+        source = path.read_bytes()
+        if b"@kernel" in source or b"cache_folder" in source:
+            digest.update(source)
+    home = os.environ.get("ONEFOLD_CACHE") or platformdirs.user_cache_dir("onefold")
+    folder = Path(home) / digest.hexdigest()[:16]
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        tempfile.TemporaryFile(dir=folder).close()
+    except OSError:
+        return None
+    return folder
+
+
+def kernel(function: Function) -> Function:
+    """Compile `function` on its first call, without the GIL, and keep the result on disk."""
+    compiled: Any = numba.njit(nogil=True, error_model="numpy", no_cfunc_wrapper=True)(function)
+    if folder := cache_folder():
+        # Numba reads this setting once, here, so other users of Numba keep their own.
+        settings: Any = numba.config
+        theirs, settings.CACHE_DIR = settings.CACHE_DIR, str(folder)
+        try:
+            compiled.enable_caching()
+        finally:
+            settings.CACHE_DIR = theirs
+    return cast(Function, compiled)
+
+
+def thread_count() -> int:
+    """As many threads as Polars uses, so `POLARS_MAX_THREADS` limits the whole program."""
+    import polars as pl
+
+    return pl.thread_pool_size()
+
+
+def in_parallel(work: Callable[[Item], Outcome], items: Iterable[Item]) -> list[Outcome]:
+    """Apply `work` to each item on all cores. Results keep the items' order."""
+    jobs = list(items)
+    if len(jobs) < 2:
+        return [work(job) for job in jobs]
+    pool = ThreadPoolExecutor(thread_count())
+    try:
+        return list(pool.map(work, jobs))
+    finally:
+        pool.shutdown(wait=False, cancel_futures=True)  # Ctrl-C does not wait for the queue
+
+
+def slices(count: int, size: int = 32_768) -> list[slice]:
+    """Cut a range into pieces whose bounds do not depend on the number of threads."""
+    return [slice(start, min(start + size, count)) for start in range(0, count, size)]

@@ -1,0 +1,70 @@
+"""String kernels that several measures share. A string is `letters[start:end]`."""
+
+import numpy as np
+
+from onefold.arrays import Array
+from onefold.kernel import kernel
+
+SPACE = 32
+LONGEST = 64
+
+
+@kernel
+def edits(letters: Array, a: int, a_end: int, b: int, b_end: int, masks: Array) -> int:
+    """Count the insertions, deletions, replacements and swaps of neighbours between two strings.
+
+    Hyyrö's bit-parallel method. `masks` is 256 zeros of uint64, and is left so. Where the shorter
+    string's differing stretch is over 64 bytes, the rest of that stretch counts as edits.
+    """
+    while a < a_end and b < b_end and letters[a] == letters[b]:
+        a += 1
+        b += 1
+    while a < a_end and b < b_end and letters[a_end - 1] == letters[b_end - 1]:
+        a_end -= 1
+        b_end -= 1
+    if a_end - a > b_end - b:
+        a, a_end, b, b_end = b, b_end, a, a_end
+    if a == a_end:
+        return b_end - b
+    beyond = 0
+    if a_end - a > LONGEST:
+        beyond = a_end - a - LONGEST
+        a_end -= beyond
+        b_end -= beyond
+    one = np.uint64(1)
+    for i in range(a, a_end):
+        masks[letters[i]] |= one << np.uint64(i - a)
+    last = one << np.uint64(a_end - a - 1)
+    up, down, diagonal, before = ~np.uint64(0), np.uint64(0), np.uint64(0), np.uint64(0)
+    distance = a_end - a
+    for j in range(b, b_end):
+        here = masks[letters[j]]
+        swapped = ((~diagonal & here) << one) & before
+        diagonal = (((here & up) + up) ^ up) | here | down | swapped
+        rise = down | ~(diagonal | up)
+        fall = diagonal & up
+        distance += ((rise & last) != 0) - ((fall & last) != 0)
+        rise = (rise << one) | one
+        up = (fall << one) | ~(diagonal | rise)
+        down = rise & diagonal
+        before = here
+    for i in range(a, a_end):
+        masks[letters[i]] = 0
+    return distance + beyond
+
+
+@kernel
+def common_start(letters: Array, a: int, a_end: int, b: int, b_end: int) -> int:
+    """The length of the prefix that two strings share."""
+    length = 0
+    while a + length < a_end and b + length < b_end and letters[a + length] == letters[b + length]:
+        length += 1
+    return length
+
+
+@kernel
+def find(letters: Array, start: int, end: int, letter: int) -> int:
+    """The position of the first `letter`, or `end`."""
+    while start < end and letters[start] != letter:
+        start += 1
+    return start

@@ -1,0 +1,66 @@
+"""Work out what each column is, and fill in whatever a spec leaves open."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+
+from onefold.arrays import Coded
+from onefold.profiling.align import assign_fields
+from onefold.profiling.columns import ROW_ID, recognise
+from onefold.profiling.facts import look_at
+from onefold.profiling.together import Reading, is_about_people, settle
+from onefold.spec import Column, Spec, concepts_of, ignore
+
+Columns = Mapping[str, Mapping[str, Coded]]
+"""Each source's columns, by name."""
+
+
+def complete(spec: Spec, sources: Columns) -> Spec:
+    """`spec` with a subject, and with a concept and a field for every column that counts."""
+    concepts = concepts_of(spec)
+    listing = [(s, n, i, c) for s, columns in sources.items() for i, (n, c) in enumerate(columns.items())]
+    everything = look_at(listing, concepts)
+    readings = {}
+    for source in sources:
+        seen = [one for one in everything if one.source == source]
+        others = [one for one in everything if one.source != source]
+        taken, fixed = {}, set()
+        for one in seen:
+            given = spec.column(source, one.name)
+            if given.concept:
+                fixed.add(one.name)
+                taken[one.name] = replace(given, reason=given.reason or "the spec says so") if given.ignored else given
+                continue
+            guess = recognise(one, others, concepts)
+            if one.name == spec.id_of(source) and given == Column():
+                guess = ignore(ROW_ID)
+            elif guess.ignored and given != Column():
+                guess = Column(max(concepts.values(), key=lambda concept: concept.claim(one.facts)).name)
+            taken[one.name] = replace(given, concept=guess.concept, reason=guess.reason)
+        readings[source] = Reading(seen, taken, fixed)
+    filled = [reading for reading in readings.values() if reading.seen and reading.seen[0].facts.rows]
+    people = spec.subject == "people" if spec.subject else any(map(is_about_people, filled))
+    for reading in filled:
+        settle(reading, people=people)
+    assign_fields(filled)
+    return _gathered(replace(spec, subject="people" if people else "things"), readings)
+
+
+def _gathered(spec: Spec, readings: Mapping[str, Reading]) -> Spec:
+    """State once what holds for every source, so that the spec also fits files of other names."""
+    choices: dict[str, set[Column]] = {}
+    for reading in readings.values():
+        for name, column in reading.taken.items():
+            choices.setdefault(name, set()).add(column)
+    common = {name: next(iter(columns)) for name, columns in choices.items() if len(columns) == 1}
+    ids = {
+        source: spec.id_of(source) or next((n for n, c in reading.taken.items() if c.reason == ROW_ID), None)
+        for source, reading in readings.items()
+    }
+    shared_id = next(iter(ids.values())) if len(set(ids.values())) == 1 else None
+    sources = {}
+    for source, reading in readings.items():
+        own = {name: column for name, column in reading.taken.items() if name not in common}
+        entry = replace(spec.source(source), id=None if shared_id else ids[source], columns=own)
+        if own or entry.id or entry.unique is not None:
+            sources[source] = entry
+    return replace(spec, id=shared_id, columns=common, sources=sources)

@@ -1,0 +1,72 @@
+"""Decide what each column is by itself: bookkeeping, a row id, or a concept."""
+
+import re
+from collections.abc import Mapping, Sequence
+
+from onefold.concepts import Concept, Facts
+from onefold.profiling.facts import Seen
+from onefold.spec import Column, ignore
+
+ROW_ID = "a row id"
+OURS = (
+    r"^(?:entity id|entity size|match probability|household id|true entity|suppressed|source)(?: \d+| onefold)?$"
+)
+BOOKKEEPING = (
+    r"\b(?:source|batch|file ?name|created|updated|modified|loaded|imported|inserted|ingested|extracted|"
+    r"timestamp|(?:load|import|update|create|entry|insert) (?:date|time|ts|dt))\b"
+)
+ROW_NUMBER = r"^(?:|unnamed \d+|index|idx|row|line|(?:row|line|rec|record|unique|uniq) ?(?:id|no|nr|num|number)|id)$"
+ENOUGH_TO_TELL = 50
+"""With fewer rows, a constant or nearly empty column may be chance."""
+
+
+def has_words(facts: Facts, words: str) -> bool:
+    return bool(re.search(rf"\b(?:{words})\b", facts.header))
+
+
+def recognise(seen: Seen, others: Sequence[Seen], concepts: Mapping[str, Concept]) -> Column:
+    """What `seen` is. `others` are the columns of the other sources."""
+    facts = seen.facts
+    if re.match(OURS, facts.header) and not facts.header.startswith("source"):
+        return ignore("an earlier result")
+    if not facts.filled:
+        return ignore("empty")
+    best = max(concepts.values(), key=lambda concept: concept.claim(facts))
+    if _is_row_id(seen, best, others):
+        return ignore(ROW_ID)
+    is_birth = best.name == "birth_date"
+    if re.search(BOOKKEEPING, facts.header) or facts.shares["file"] > 0.9:
+        return ignore("bookkeeping")
+    if facts.shares["timestamp"] > 0.8 and not is_birth and best.name != "phone":
+        return ignore("a time stamp")
+    if facts.rows >= ENOUGH_TO_TELL and not others:
+        if facts.distinct == 1:
+            return ignore("the same in every row")
+        if facts.filled < 2 + facts.rows / 2000 and not best.identifying:
+            return ignore("nearly empty")
+    return Column(best.name)
+
+
+def _is_row_id(seen: Seen, best: Concept, others: Sequence[Seen]) -> bool:
+    """Whether the column numbers the rows, so that equal or near values mean nothing."""
+    facts = seen.facts
+    if facts.distinct < facts.rows:
+        return False
+    if re.match(ROW_NUMBER, facts.header) and facts.words == 1 and best.name != "email":
+        counted = True
+    elif facts.shares["token"] < 0.9 or (best.claim(facts) > 2 and best.name != "identifier"):
+        return False
+    else:
+        counted = facts.shares["whole number"] == 1 and facts.high - facts.low < 1.5 * facts.rows
+        if not (counted or best.name in ("identifier", "word", "number")):
+            return False
+    if counted and facts.shares["whole number"] == 1:
+        return True
+    # A key that two sources share is the best evidence there is.
+    return not any(_shares_keys(seen, other) for other in others if other.facts.shares["token"] > 0.5)
+
+
+def _shares_keys(seen: Seen, other: Seen) -> bool:
+    keys = seen.column.values.str.strip_chars_start("0 ")
+    theirs = other.column.values.str.strip_chars_start("0 ")
+    return bool(keys.is_in(theirs.implode()).sum() > 0.02 * min(len(keys), len(theirs)))

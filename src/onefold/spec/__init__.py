@@ -1,0 +1,21 @@
+"""The plan of a run: what each column is, how to compare it, and how to find pairs."""
+
+from onefold.spec.checks import check_spec, concepts_of
+from onefold.spec.file import SpecLike, load_spec, read_text, spec_text, to_data
+from onefold.spec.plan import Column, OwnConcept, Pass, Source, Spec, ignore
+
+__all__ = [
+    "Column",
+    "OwnConcept",
+    "Pass",
+    "Source",
+    "Spec",
+    "SpecLike",
+    "check_spec",
+    "concepts_of",
+    "ignore",
+    "load_spec",
+    "read_text",
+    "spec_text",
+    "to_data",
+]
