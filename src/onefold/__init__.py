@@ -1,0 +1,55 @@
+"""Find the rows that describe the same person, company or thing, with no configuration."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from onefold.concepts import Concept, Odds, Signs, register_concept
+    from onefold.decision import Model
+    from onefold.errors import OnefoldError, SpecError, TableError
+    from onefold.evaluation import evaluate
+    from onefold.generation import generate
+    from onefold.measures import register_similarity
+    from onefold.resolve import Result, dedupe, link, profile
+    from onefold.spec import Spec
+
+# Imported on first use, so that `onefold --help` loads neither Polars nor Numba.
+_EXPORTS = {
+    "concepts": "Concept Odds Signs register_concept",
+    "decision": "Model",
+    "errors": "OnefoldError SpecError TableError",
+    "evaluation": "evaluate",
+    "generation": "generate",
+    "measures": "register_similarity",
+    "resolve": "Result dedupe link profile",
+    "spec": "Spec",
+}
+__all__ = [
+    "Concept",
+    "Model",
+    "Odds",
+    "OnefoldError",
+    "Result",
+    "Signs",
+    "Spec",
+    "SpecError",
+    "TableError",
+    "dedupe",
+    "evaluate",
+    "generate",
+    "link",
+    "profile",
+    "register_concept",
+    "register_similarity",
+]
+
+
+def __getattr__(name: str) -> Any:
+    for module, names in _EXPORTS.items():
+        if name in names.split():
+            return getattr(import_module(f"onefold.{module}"), name)
+    raise AttributeError(f"module 'onefold' has no attribute '{name}'")
+
+
+def __dir__() -> list[str]:
+    return __all__

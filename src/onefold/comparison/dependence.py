@@ -12,6 +12,8 @@ Parents = dict[str, dict[str, float]]
 
 MOST_PARENTS = 63
 ENOUGH_PAIRS = 15
+NAMING = {"title": 1.2, "organisation": 1.2, "family_name": 1.2, "text": 1.0, "word": 0.8}
+"""How well each concept names a thing."""
 
 
 def naming_field(records: Records) -> int:
@@ -19,8 +21,8 @@ def naming_field(records: Records) -> int:
 
     def merit(f: int) -> tuple[bool, float]:
         field = records.fields[f]
-        worded = field.measure.name in ("text", "name") and field.concept.name not in ("description", "list")
-        return field.concept.name == "given_name", field.filled * -np.log(field.chance) * (1 + worded)
+        naming = NAMING.get(field.concept.like or field.concept.name, 0.4)
+        return field.concept.name == "given_name", naming * field.filled * np.sqrt(-np.log(field.chance))
 
     return max(range(len(records.fields)), key=merit)
 

@@ -15,6 +15,9 @@ PRIOR_PAIRS = 30
 """What the starting weights of matches and of related pairs count for, in pairs..."""
 PRIOR_STRANGERS = 300
 """...and those of unrelated pairs, of which even a small table has many."""
+MOST_RELATED = 5
+"""Related pairs for each record, at most."""
+LEAST_SHARING = 0.5
 MOST_PERSONAL_CHANGE = 0.15
 """How often a match may differ wholly in something personal. Past this, relatives pass for matches."""
 
@@ -78,8 +81,14 @@ class Learner:
         tables = _smoothed(counts, expected, strength)
         tables[UNRELATED] = np.maximum(tables[UNRELATED], np.minimum(self._rarest[:, None], expected[UNRELATED]))
         self._leash(tables)
+        # Relatives share much. Without this floor the class drifts off to model faint likenesses.
+        agreeing = (tables[RELATED] * self._agrees).sum(axis=-1, keepdims=True)
+        floor = LEAST_SHARING * self._sharing[RELATED]
+        lift = np.maximum(floor - agreeing, 0) / np.maximum(1 - agreeing, 1e-6) * ~self._personal[:, None, None]
+        tables[RELATED] += lift * (self._alike[:, None] - tables[RELATED])
         matches = totals[MATCH] + 1
-        shares = np.array([matches, max(totals[RELATED] + 1, 0.1 * matches), totals[UNRELATED] + 8])
+        related = np.clip(totals[RELATED] + 1, 0.1 * matches, max(MOST_RELATED * len(self._records), matches))
+        shares = np.array([matches, related, totals[UNRELATED] + 8])
         return Weights(shares / shares.sum(), tables, usual)
 
     def _leash(self, tables: Array) -> None:

@@ -1,6 +1,7 @@
 """Ways to compare two values. Importing a measure's module registers it."""
 
 from onefold.measures import code, date, name, number, street, text  # noqa: F401
+from onefold.measures.own import register_similarity
 from onefold.measures.registry import (
     DIFFERENT,
     EXACT,
@@ -31,4 +32,5 @@ __all__ = [
     "Vocabulary",
     "measure_named",
     "register_measure",
+    "register_similarity",
 ]

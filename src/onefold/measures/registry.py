@@ -62,7 +62,7 @@ class Measure:
     summary: str
     levels: tuple[Level, ...]
     prepare: Callable[[Vocabulary], Grader]
-    example: tuple[str, str, str]
+    example: tuple[str, str, str] | None = None
     """Two cleaned values and the name of their level."""
     vague: Callable[[pl.Expr], pl.Expr] | None = None
     """Marks values that say too little to count as equal, even to themselves."""

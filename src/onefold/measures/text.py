@@ -4,8 +4,11 @@ import numpy as np
 import polars as pl
 
 from onefold.arrays import Array
-from onefold.measures.registry import DIFFERENT, Grader, Level, Measure, Vocabulary, first_true, register_measure
+from onefold.measures.registry import DIFFERENT, FIRST_LEVEL, Grader, Level, Measure, Vocabulary, first_true, register_measure
 from onefold.measures.tokens import holders, rarity, token_space, tokenise, unit_vectors
+
+OTHER_NUMBER = FIRST_LEVEL + 4
+"""The level of texts that are alike but for a number that each has and the other lacks."""
 
 
 def _number_bits(values: pl.Series) -> Array:

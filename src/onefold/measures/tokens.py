@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from onefold.arrays import Array
-from onefold.kernel import kernel
+from onefold.kernel import in_parallel, kernel, slices
 from onefold.measures.edits import SPACE
 from onefold.measures.registry import Vocabulary
 
@@ -24,7 +24,12 @@ class Vectors:
     def cosines(self, left: Array, right: Array) -> Array:
         """The dot product of each pair. It is quickest when equal values of `left` are adjacent."""
         out = np.empty(len(left), np.float32)
-        _dot(self.tokens, self.weights, self.starts, left, right, np.zeros(self.width, np.float32), out)
+
+        def fill(part: slice) -> None:
+            dense = np.zeros(self.width, np.float32)
+            _dot(self.tokens, self.weights, self.starts, left[part], right[part], dense, out[part])
+
+        in_parallel(fill, slices(len(left), max(32_768, len(left) // 16)))
         return out
 
 

@@ -1,8 +1,9 @@
 """The plan of a run: what each column is, how to compare it, and how to find pairs."""
 
 from onefold.spec.checks import check_spec, concepts_of
-from onefold.spec.file import SpecLike, load_spec, read_text, spec_text, to_data
-from onefold.spec.plan import Column, OwnConcept, Pass, Source, Spec, ignore
+from onefold.spec.combine import for_tables, overlaid
+from onefold.spec.file import SpecLike, load_spec, read_text
+from onefold.spec.plan import Column, OwnConcept, Pass, Source, Spec, ignore, to_data
 
 __all__ = [
     "Column",
@@ -16,6 +17,7 @@ __all__ = [
     "ignore",
     "load_spec",
     "read_text",
-    "spec_text",
+    "for_tables",
+    "overlaid",
     "to_data",
 ]

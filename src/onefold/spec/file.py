@@ -63,19 +63,3 @@ def _from_data(data: Mapping[str, Any], place: str) -> Spec:
             fix = suggest(str(fault["loc"][-1]), dict.fromkeys(KEYS))
             raise SpecError(f'{place}: unknown key "{key}". {fix}') from None
         raise SpecError(f"{place}, {key}: {fault['msg']}, not {fault['input']!r}.") from None
-
-
-def to_data(value: Any) -> Any:
-    """A spec, or a piece of one, as dicts and lists, without what is unset."""
-    if dataclasses.is_dataclass(value):
-        items = {field.name: to_data(getattr(value, field.name)) for field in dataclasses.fields(value)}
-        return {key: item for key, item in items.items() if item not in (None, [], {})}
-    if isinstance(value, Mapping):
-        return {key: to_data(item) for key, item in value.items()}
-    return [to_data(item) for item in value] if isinstance(value, tuple) else value
-
-
-def spec_text(spec: Spec) -> str:
-    import tomli_w
-
-    return tomli_w.dumps(to_data(spec))

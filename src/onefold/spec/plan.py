@@ -1,10 +1,13 @@
 """The plan of a run as plain data. Whatever a spec leaves out, the profile fills in."""
 
+import dataclasses
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import ClassVar, Literal
+from pathlib import Path
+from typing import Any, ClassVar, Literal
 
 from onefold.concepts import IGNORE
+from onefold.tables import whole_file
 
 SPEC_VERSION = 1
 
@@ -94,3 +97,20 @@ class Spec(Strict):
 
     def id_of(self, source: str) -> str | None:
         return self.source(source).id or self.id
+
+    def save(self, path: str | Path) -> None:
+        """Write the spec as a TOML file."""
+        import tomli_w
+
+        with whole_file(Path(path)) as draft:
+            draft.write_text(tomli_w.dumps(to_data(self)), encoding="utf-8")
+
+
+def to_data(value: Any) -> Any:
+    """A spec, or a piece of one, as dicts and lists, without what is unset."""
+    if dataclasses.is_dataclass(value):
+        items = {field.name: to_data(getattr(value, field.name)) for field in dataclasses.fields(value)}
+        return {key: item for key, item in items.items() if item not in (None, [], {})}
+    if isinstance(value, Mapping):
+        return {key: to_data(item) for key, item in value.items()}
+    return [to_data(item) for item in value] if isinstance(value, tuple) else value

@@ -1,0 +1,50 @@
+"""The command line. Commands import their jobs when they run, so that `--help` is instant."""
+
+import gc
+import os
+import sys
+from typing import NoReturn
+
+import typer
+
+from onefold.cli import matching, tools
+from onefold.errors import OnefoldError
+
+USER_ERROR = 2
+
+app = typer.Typer(
+    help="Find the rows that describe the same person, company or thing, with no configuration.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,  # they would print the user's rows
+    rich_markup_mode=None,
+)
+app.command("dedupe", help="Find the rows that are one entity, in and across the inputs.")(matching.match)
+app.command("link", help="Like dedupe, but compare only rows from different inputs.")(matching.match)
+app.command()(tools.profile)
+app.command()(tools.evaluate)
+app.command()(tools.generate)
+
+
+def run(arguments: list[str] | None = None) -> int:
+    """Run one command and give its exit status."""
+    try:
+        app(arguments, prog_name="onefold")
+    except OnefoldError as error:
+        print(f"Error: {error}", file=sys.stderr)
+        return USER_ERROR
+    except SystemExit as stop:
+        return stop.code if isinstance(stop.code, int) else 1
+    return 0
+
+
+def main() -> NoReturn:
+    # Nothing here multiplies matrices, and idle BLAS threads spin at start-up.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    # Full collections while Numba and Polars load cost a fifth of a small run.
+    gc.set_threshold(200_000, 50, 100)
+    status = run()
+    sys.stdout.flush()
+    sys.stderr.flush()
+    # All output is complete; this skips freeing the tables and, after Ctrl-C, waiting for workers.
+    os._exit(status)

@@ -1,0 +1,63 @@
+"""`onefold profile`, `evaluate` and `generate`."""
+
+import sys
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+from onefold.cli.options import Id, Inputs, Output, Sheet, Sources, SpecFile
+from onefold.cli.terminal import progress_bar, say
+
+
+def profile(
+    inputs: Inputs,
+    output: Annotated[Path | None, Option("--output", "-o", help="Write the plan as a TOML spec.")] = None,
+    link: Annotated[bool, Option("--link", help="Plan a link instead of a dedupe.")] = False,
+    id: Id = None,
+    source: Sources = None,
+    sheet: Sheet = None,
+    spec: SpecFile = None,
+) -> None:
+    """Show what each column is and the plan that would run."""
+    from onefold.resolve import Options
+    from onefold.resolve.describe import describe_plan
+    from onefold.resolve.job import plan
+    from onefold.resolve.verbs import gather
+    from onefold.tables import check_outputs
+
+    check_outputs([output], [*inputs, spec])
+    with progress_bar():
+        tables, given, _ = gather(inputs, Options(id=id, source=source, sheet=sheet, spec=spec))
+        prepared, matcher = plan(tables, given, across=link)
+        lines = list(describe_plan(prepared, matcher))
+    say(lines, sys.stdout)
+    if output:
+        matcher.full_spec.save(output)
+
+
+def evaluate(
+    found: Annotated[Path, Argument(help="The output of dedupe or link.")],
+    truth: Annotated[Path | None, Option(help="Each row's key and true entity, unless FOUND has true_entity.")] = None,
+    id: Id = None,
+    across: Annotated[bool, Option("--across", help="Judge only pairs from different sources.")] = False,
+) -> None:
+    """Give pairwise and B-cubed scores against known entities."""
+    from onefold import evaluation
+
+    say(evaluation.evaluate(found, truth=truth, id=id, across=across).lines(), sys.stdout)
+
+
+def generate(
+    output: Output,
+    rows: Annotated[int, Option(min=0, help="How many rows to make.")] = 1000,
+    seed: Annotated[int, Option(min=0, help="The same seed gives the same table.")] = 0,
+) -> None:
+    """Make a dirty customer list with its truth, to try things on."""
+    from onefold import generation
+    from onefold.tables import check_format, check_outputs, write_table
+
+    check_outputs([output], [])
+    check_format(output, rows=rows)
+    write_table(generation.generate(rows, seed=seed), output)
+    say([f"{rows:,} rows. The last column, true_entity, is the truth; matching ignores it."])

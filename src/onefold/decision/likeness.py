@@ -1,0 +1,101 @@
+"""Decide on firms, places and things, which are known by a text.
+
+Left alone, learning on texts finds "similar", not "same". So the likeness of the whole rows sets
+how much is merged, and the learned weights, squashed, tip the single pairs. The constants come
+from a search over labelled sets of citations, products, places and firms, whole, halved and freed
+of duplicates.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from onefold.arrays import Array
+from onefold.cleaning import Records
+from onefold.kernel import kernel
+
+CUT = 0.40
+"""The likeness that a pair needs where each row has one duplicate and no near neighbours."""
+PER_DUPLICATE = 0.07
+"""The more duplicates a row has, the likelier any pair: the cut falls by this for each factor e."""
+PER_LEFTOVER = 0.06
+LINK_BONUS = 0.1
+"""In a link the cut also falls as the sources run out of unmatched rows."""
+CROWDING, CROWD_FADES = 0.5, 5.5
+"""The share of its neighbours' likeness that a pair must add, and the duplicates at which it halves."""
+HIGHEST_CUT = 0.85
+FIRST_SWAY, FIRST_CENTRE = 0.4, -3.0
+SWAY, CENTRE, WIDTH = 1.2, -1.0, 10.0
+"""The most that the field weights add or take away, and the log odds at which they do neither."""
+CLASH = 0.4
+SLOPE = 11.0
+"""Log odds for each unit of likeness."""
+NAME_STRESS, ASIDE_STRESS = 1.3, 0.6
+
+
+@dataclass(frozen=True)
+class Likeness:
+    """How the cosine of two rows and their field weights make log odds."""
+
+    cut: float
+    duplicates: float
+    sway: float
+    centre: float
+
+    def log_odds(self, cosine: Array, crowd: Array, field_log_odds: Array, clash: Array) -> Array:
+        """`crowd` is how alike each pair's rows are to their neighbours; `clash`, that numbers differ."""
+        needed = np.minimum(self.cut + crowd * CROWDING / (1 + (self.duplicates / CROWD_FADES) ** 2), HIGHEST_CUT)
+        tip = self.sway * np.tanh((field_log_odds - self.centre) / WIDTH)
+        odds: Array = SLOPE * (cosine - needed + tip - CLASH * clash)
+        return odds
+
+
+def likeness_for(records: Records, roots: Array | None, *, learned: bool) -> Likeness:
+    """The rule that fits the entities found so far. Without any it starts from the generous side."""
+    sizes = np.bincount(roots)[roots] if roots is not None else np.full(len(records), 5)
+    duplicates = float(np.mean(sizes - 1))
+    bonus = 0.0
+    if records.across:
+        rows = np.maximum(np.bincount(records.sources), 1)
+        matched = np.bincount(records.sources, sizes > 1) / rows * (0.8 if roots is None else 1)
+        duplicates = float(matched.max())
+        bonus = LINK_BONUS - PER_LEFTOVER * 2 * float(np.log(1 - np.minimum(matched, 0.93)).mean())
+    cut = CUT - PER_DUPLICATE * float(np.log(duplicates + 0.01)) - bonus
+    # With one field, its weights only repeat the cosine.
+    breadth = sum(field.filled / len(records) for field in records.fields)
+    share = 1 - 1 / max(breadth, 1)
+    sway, centre = (SWAY, CENTRE) if learned else (FIRST_SWAY, FIRST_CENTRE)
+    return Likeness(cut, duplicates, sway * share, centre)
+
+
+def stresses(records: Records, name: int) -> Array:
+    """How much each field counts in the cosine: the name most, what is said about it least."""
+    stress = np.array([ASIDE_STRESS if f.concept.name in ("description", "list") else 1.0 for f in records.fields])
+    stress[name] = NAME_STRESS
+    return stress
+
+
+def nearest_cosines(left: Array, right: Array, cosines: Array, count: int) -> Array:
+    """Each record's highest cosines, in falling order."""
+    best = np.zeros((count, 12 if count < 200_000 else 5), np.float32)
+    _keep_best(left, right, cosines, best)
+    return best
+
+
+def crowd(nearest: Array, likeness: Likeness) -> Array:
+    """How alike each record is to the first neighbours that are unlikely to be its duplicates."""
+    first = min(1 + int(likeness.duplicates), nearest.shape[1] - 2)
+    mean: Array = nearest[:, first : first + 2].mean(axis=1)
+    return mean
+
+
+@kernel
+def _keep_best(left: Array, right: Array, cosines: Array, best: Array) -> None:
+    for pair in range(2 * len(cosines)):
+        record = left[pair >> 1] if pair & 1 else right[pair >> 1]
+        cosine, place = cosines[pair >> 1], best.shape[1] - 1
+        if cosine > best[record, place]:
+            while place and best[record, place - 1] < cosine:
+                best[record, place] = best[record, place - 1]
+                place -= 1
+            best[record, place] = cosine

@@ -1,0 +1,165 @@
+"""The second half of a run: from records to candidate pairs, their odds, and entities."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from onefold.arrays import Array, pack_pairs, unpack_pairs
+from onefold.candidates import choose_passes, find_pairs
+from onefold.cleaning import Records
+from onefold.clustering import Constraints, Entities, Links, cluster
+from onefold.comparison import Comparer, Parents, Sampler, find_parents, naming_field, row_vectors
+from onefold.decision import Model, Witness, compete, crowd, nearest_cosines, rivals, stresses
+from onefold.kernel import in_parallel, slices
+from onefold.measures.text import OTHER_NUMBER
+from onefold.measures.tokens import Vectors
+from onefold.spec import Pass, Spec
+
+MOST_PAIRS = 20_000_000
+"""A plan made for a small table compares every pair. On a table with more, passes are chosen anew."""
+STRONGEST = 8.0
+"""No single pair weighs more than these log odds when clusters are compared."""
+SURE, NEARLY_EQUAL = 4.0, 0.8
+DUPLICATE_SHARE = 0.04
+"""A source has duplicates when this share of the rows that match in it match two that are surely one."""
+
+
+@dataclass(frozen=True)
+class Compared:
+    """Packed pairs, and all that was seen in them."""
+
+    pairs: Array
+    levels: Array
+    cosines: Array | None
+
+
+@dataclass(frozen=True)
+class Odds:
+    """The log odds that each pair is one entity."""
+
+    plain: Array
+    if_close: Array
+    """Without the prior against strangers: negative only where something speaks against the pair."""
+
+
+@dataclass(frozen=True)
+class Matching:
+    entities: Entities
+    pairs: Array
+    log_odds: Array
+    """For each candidate pair, after competition."""
+    unique: Array
+    """For each source, whether it was taken to be free of duplicates."""
+
+
+class Matcher:
+    """The stages that work on one set of records. Each is run when it is first needed."""
+
+    def __init__(self, records: Records, spec: Spec, parents: Parents | None = None) -> None:
+        self.records, self.spec, self._parents = records, spec, parents
+        self.comparer = Comparer(records)
+        threshold = spec.threshold or 0.5
+        self.cut = float(np.log(threshold / (1 - threshold)))
+        """The log odds from which a pair matches."""
+
+    @cached_property
+    def sampler(self) -> Sampler:
+        return Sampler(self.comparer)
+
+    @cached_property
+    def parents(self) -> Parents:
+        return self._parents or find_parents(self.comparer, self.sampler.sample())
+
+    @cached_property
+    def witness(self) -> Witness:
+        return Witness(self.comparer, self.parents)
+
+    @cached_property
+    def passes(self) -> tuple[Pass, ...]:
+        """The spec's passes, less the fields that these rows leave empty, or else passes chosen for them."""
+        names = {field.name for field in self.records.fields}
+        kept = [replace(one, key=tuple(f for f in one.key if f in names)) for one in self.spec.passes if names.issuperset(one.key[: max(one.block, 1)])]
+        too_many = Pass("all") in kept and self.records.pair_count > MOST_PAIRS
+        if kept and not too_many:
+            return tuple(kept)
+        return choose_passes(self.records, self.parents, by_tokens=self.spec.subject == "things")
+
+    @property
+    def full_spec(self) -> Spec:
+        return replace(self.spec, passes=self.passes)
+
+    @cached_property
+    def vectors(self) -> Vectors | None:
+        if self.spec.subject == "things" or any(one.method == "tokens" for one in self.spec.passes):
+            return row_vectors(self.records, stresses(self.records, naming_field(self.records)))
+        return None
+
+    @cached_property
+    def candidates(self) -> Compared:
+        return self.compare(find_pairs(self.records, self.passes, self.parents, self.vectors))
+
+    @cached_property
+    def _nearest(self) -> Array:
+        cosines = self.candidates.cosines
+        assert cosines is not None
+        return nearest_cosines(*unpack_pairs(self.candidates.pairs), cosines, len(self.records))
+
+    def compare(self, pairs: Array) -> Compared:
+        left, right = unpack_pairs(pairs)
+        cosines = self.vectors.cosines(left, right) if self.vectors and self.spec.subject == "things" else None
+        return Compared(pairs, self.comparer.levels(left, right), cosines)
+
+    def odds(self, compared: Compared, model: Model) -> Odds:
+        odds = Odds(np.empty(len(compared.pairs), np.float32), np.empty(len(compared.pairs), np.float32))
+        witness, likeness, cosines = self.witness, model.likeness, compared.cosines
+        crowds = crowd(self._nearest, likeness) if likeness else np.empty(0)
+        name = naming_field(self.records)
+        worded = self.records.fields[name].measure.name == "text"
+
+        def weigh(part: slice) -> None:
+            left, right = unpack_pairs(compared.pairs[part])
+            plain, if_close = model.weights.log_odds(witness.observe(left, right, compared.levels[part]))
+            if likeness and cosines is not None:
+                clash = (compared.levels[part, name] == OTHER_NUMBER) & worded
+                plain = if_close = likeness.log_odds(cosines[part], (crowds[left] + crowds[right]) / 2, plain, clash)
+            odds.plain[part], odds.if_close[part] = plain, if_close
+
+        in_parallel(weigh, slices(len(compared.pairs)))
+        return odds
+
+    def match(self, model: Model, stated: list[bool | None], constraints: Constraints) -> Matching:
+        """Group the records. `stated` says of each source whether it is unique, or None to find out."""
+        records, pairs = self.records, self.candidates.pairs
+        odds = self.odds(self.candidates, model)
+        unique = self._unique(model, odds.plain, stated)
+        cut = self.cut
+
+        def weights(odds: Odds) -> Array:
+            against = np.minimum(odds.if_close - cut, 0)
+            return np.clip(np.where(odds.plain > cut, odds.plain - cut, against), -STRONGEST, STRONGEST)
+
+        def weigh(more: Array) -> Array:
+            found = weights(self.odds(self.compare(more), model))
+            # In a link, two rows of one source can keep each other out, but only a third joins them.
+            return np.where(records.comparable(*unpack_pairs(more)), found, np.minimum(found, 0))
+
+        odds = replace(odds, plain=compete(pairs, odds.plain, records.sources, unique))
+        bits = np.where(unique, 1 << np.minimum(np.cumsum(unique) - unique, 62), 0)
+        entities = cluster(Links(pairs, weights(odds)), weigh, bits[records.sources], constraints)
+        return Matching(entities, pairs, odds.plain, unique)
+
+    def _unique(self, model: Model, log_odds: Array, stated: list[bool | None]) -> Array:
+        found = np.zeros(len(stated), np.bool_)
+        if self.records.across and None in stated:
+            sources = self.records.sources
+            best, second = rivals(self.candidates.pairs, log_odds, sources)
+            contested = second >= 0
+            twice = self.compare(pack_pairs(best[contested], second[contested]))
+            same = self.odds(twice, model).plain > SURE
+            if twice.cosines is not None:
+                same &= twice.cosines > NEARLY_EQUAL
+            repeats = np.bincount(sources[best[contested]], same, len(stated))
+            self.dbg = repeats / np.bincount(sources[best], minlength=len(stated))
+            found = repeats <= DUPLICATE_SHARE * np.bincount(sources[best], minlength=len(stated))
+        return np.array([guess if said is None else said for guess, said in zip(found, stated, strict=True)])

@@ -1,0 +1,58 @@
+"""The first half of a run: from tables to a complete plan and integer records."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+import polars as pl
+
+from onefold.arrays import Array, coded
+from onefold.cleaning import Cleaned, clean, without_placeholders
+from onefold.kernel import in_parallel
+from onefold.profiling import complete
+from onefold.spec import Spec, check_spec
+from onefold.tables import Table
+
+
+@dataclass(frozen=True, eq=False)
+class Prepared:
+    """The inputs, what each column is taken for, and the cleaned fields over all their rows."""
+
+    tables: tuple[Table, ...]
+    spec: Spec
+    fields: list[Cleaned]
+    across: bool
+
+    @cached_property
+    def sources(self) -> Array:
+        """For each row, the position of its table."""
+        return np.repeat(np.arange(len(self.tables), dtype=np.int32), [table.frame.height for table in self.tables])
+
+    @cached_property
+    def keys(self) -> pl.DataFrame:
+        """Each row's `source` and `key`: its id as text, or else its number from 1."""
+        frames = []
+        for table in self.tables:
+            name = self.spec.id_of(table.name)
+            key = table.text()[name] if name else pl.int_range(1, table.frame.height + 1, eager=True).cast(pl.String)
+            frames.append(key.to_frame("key").select(pl.lit(table.name).alias("source"), "key"))
+        return pl.concat(frames)
+
+
+def prepare(tables: Sequence[Table], spec: Spec, *, across: bool) -> Prepared:
+    texts = {table.name: table.text() for table in tables}
+    check_spec(spec, {source: text.columns for source, text in texts.items()})
+    encoded = iter(in_parallel(coded, [column for text in texts.values() for column in text]))
+    columns = {source: {name: next(encoded) for name in text.columns} for source, text in texts.items()}
+    spec = complete(spec, columns)
+    prepared = Prepared(tuple(tables), spec, without_placeholders(clean(spec, columns)), across)
+    return replace(prepared, fields=[field for field in prepared.fields if _can_be_compared(field, prepared)])
+
+
+def _can_be_compared(field: Cleaned, prepared: Prepared) -> bool:
+    present = field.codes >= 0
+    # The words of a text can turn up in any other column of the other source.
+    if not prepared.across or (prepared.spec.subject == "things" and field.measure in ("text", "name", "exact")):
+        return bool(present.any())
+    return bool(np.count_nonzero(np.bincount(prepared.sources[present])) > 1 or (field.partner and present.any()))

@@ -1,0 +1,67 @@
+"""A finished run in arrays, read back from records to the input's rows."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from onefold.arrays import Array, unpack_pairs
+from onefold.decision import Model
+from onefold.resolve.matcher import Matcher, Matching
+from onefold.resolve.prepare import Prepared
+
+
+def probability(log_odds: Array) -> Array:
+    chance: Array = 0.5 + 0.5 * np.tanh(log_odds / 2, dtype=np.float64)
+    return chance
+
+
+@dataclass(frozen=True, eq=False)
+class Run:
+    prepared: Prepared
+    matcher: Matcher
+    model: Model
+    matching: Matching
+
+    @cached_property
+    def first_rows(self) -> Array:
+        """For each record, the first row that it stands for."""
+        of_row = self.matcher.records.of_row
+        rows = np.empty(len(self.matcher.records), np.int64)
+        rows[of_row[::-1]] = np.arange(len(of_row))[::-1]
+        return rows
+
+    @cached_property
+    def entity_ids(self) -> Array:
+        """For each row, its entity. They are numbered from 1 in the order of their first rows."""
+        records, roots = self.matcher.records, self.matching.entities.roots
+        groups = roots[records.of_row].astype(np.int64)
+        rows = np.arange(len(groups))
+        # Equal rows that are not one entity cannot be told apart, so none may join anything else.
+        parted = records.copies[roots[records.copies] != roots[records.copies - 1]]
+        if len(parted):
+            alone = np.isin(records.of_row, np.append(parted, parted - 1))
+            groups[alone] = len(records) + rows[alone]
+        firsts = np.empty(len(records) + len(rows), np.int64)
+        firsts[groups[::-1]] = rows[::-1]
+        first = firsts[groups]
+        ids: Array = np.cumsum(first == rows)[first]
+        return ids
+
+    @cached_property
+    def entity_sizes(self) -> Array:
+        """For each row, the number of rows in its entity."""
+        sizes: Array = np.bincount(self.entity_ids)[self.entity_ids]
+        return sizes
+
+    @cached_property
+    def match_probabilities(self) -> Array:
+        """For each row, by its strongest link within its entity; NaN for a row alone."""
+        entities = self.matching.entities
+        left, right = unpack_pairs(entities.links.pairs)
+        weights = np.where(entities.roots[left] == entities.roots[right], entities.links.weights, -np.inf)
+        best = np.full(len(entities.roots), -np.inf, weights.dtype)
+        np.maximum.at(best, left, weights)
+        np.maximum.at(best, right, weights)
+        chances = probability(best + self.matcher.cut)[self.matcher.records.of_row]
+        return np.where(self.entity_sizes > 1, chances, np.nan)

@@ -1,0 +1,93 @@
+"""What a run did and how well, in a few lines."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+import numpy as np
+
+from onefold.arrays import pack_pairs, unpack_pairs
+from onefold.decision import MATCH
+from onefold.resolve.prepare import Prepared
+from onefold.resolve.run import Run, probability
+
+ENOUGH_ODDS = 1.5
+
+
+@dataclass(frozen=True)
+class Summary:
+    rows: int
+    entities: int
+    used: Mapping[str, str]
+    """Each column that counted, and what it was taken for."""
+    ignored: Mapping[str, str]
+    """Each other column, and why."""
+    estimated_precision: float | None
+    """The share of the pairs put together that are right, by the model's own odds. None without any."""
+    estimated_recall: float | None
+    notes: tuple[str, ...]
+
+    def lines(self) -> list[str]:
+        lines = [f"{self.rows:,} rows, {self.entities:,} entities, {self.rows - self.entities:,} duplicate rows."]
+        for title, columns in (("Used", self.used), ("Ignored", self.ignored)):
+            if columns:
+                lines.append(f"{title}: " + ", ".join(f"{name} ({what})" for name, what in columns.items()) + ".")
+        if self.estimated_precision is not None:
+            lines.append(f"Estimated precision {self.estimated_precision:.3f}, recall {self.estimated_recall:.3f}.")
+        return [*lines, *self.notes]
+
+
+def column_roles(prepared: Prepared) -> tuple[dict[str, str], dict[str, str]]:
+    """The columns that count with what they are, and the others with the reason."""
+    counted = {name for field in prepared.fields for name in field.columns}
+    uses: dict[tuple[str, bool, str], list[str]] = {}
+    for table in prepared.tables:
+        for name in table.frame.columns:
+            column = prepared.spec.column(table.name, name)
+            used = name in counted and not column.ignored
+            what = " ".join(filter(None, (column.concept, column.part))).replace("_", " ")
+            if not used:
+                what = column.reason or "nothing to compare it with"
+            elif prepared.across and column.field not in (name, column.concept):
+                what += f", compared with {column.field}"
+            uses.setdefault((name, used, what), []).append(table.name)
+    names = [name for name, _, _ in uses]
+    roles: tuple[dict[str, str], dict[str, str]] = {}, {}
+    for (name, used, what), sources in uses.items():
+        roles[not used][name if names.count(name) == 1 else f"{name} in {', '.join(sources)}"] = what
+    return roles
+
+
+def summarise(run: Run, renamed: Mapping[str, str]) -> Summary:
+    tables = run.prepared.tables
+    notes = [note for table in tables for note in table.notes]
+    notes += [f'The input has a column "{ours}", so ours is "{name}".' for ours, name in renamed.items()]
+    if run.prepared.across and len(run.entity_ids):
+        kinds = ("has duplicates", "is free of duplicates")
+        verdicts = (f"{t.name} {kinds[int(u)]}" for t, u in zip(tables, run.matching.unique, strict=True))
+        notes.append(f"Taken as given: {'; '.join(verdicts)}. `unique` in the spec overrules this.")
+    if len(run.entity_ids) > 1 and _too_little(run):
+        notes.append(
+            "These columns hold too little to tell rows apart: even equal rows may be different entities. "
+            "Add a column such as an address or a date of birth, or lower --threshold to merge them anyway."
+        )
+    used, ignored = column_roles(run.prepared)
+    return Summary(len(run.entity_ids), int(run.entity_ids.max(initial=0)), used, ignored, *_estimates(run), tuple(notes))
+
+
+def _estimates(run: Run) -> tuple[float | None, float | None]:
+    entities, records = run.matching.entities, run.matcher.records
+    if not len(entities.joined):
+        return None, None
+    right = float(entities.joined @ probability(entities.means + run.matcher.cut))
+    left, right_ends = unpack_pairs(run.matching.pairs)
+    missed = float(probability(run.matching.log_odds[entities.roots[left] != entities.roots[right_ends]]).sum())
+    if not run.model.likeness and not records.across:
+        missed = max(missed, run.model.weights.shares[MATCH] * records.pair_count - right)
+    return right / float(entities.joined.sum()), right / (right + missed)
+
+
+def _too_little(run: Run) -> bool:
+    """Whether most rows could not be sure of a copy of themselves."""
+    some = np.arange(0, len(run.matcher.records), max(len(run.matcher.records) // 1000, 1))
+    odds = run.matcher.odds(run.matcher.compare(pack_pairs(some, some)), run.model)
+    return bool(np.median(odds.plain) < ENOUGH_ODDS)

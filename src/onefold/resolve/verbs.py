@@ -1,0 +1,92 @@
+"""The Python verbs of the main job."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import TypedDict, Unpack
+
+from onefold.decision import Model
+from onefold.errors import SpecError, suggest
+from onefold.progress import announce
+from onefold.resolve.job import plan, resolve
+from onefold.resolve.result import Result
+from onefold.resolve.warm import warm_up
+from onefold.spec import Spec, SpecLike, load_spec
+from onefold.tables import Table, TableLike, read_tables
+
+
+class Options(TypedDict, total=False):
+    """The keywords of `dedupe`, `link` and `profile`. None is the same as leaving one out."""
+
+    id: str | None
+    """The column that identifies each row."""
+    source: str | Sequence[str] | None
+    """A name for each input, in place of its file's."""
+    sheet: str | int | None
+    spec: SpecLike | None
+    threshold: float | None
+    """The probability from which rows are one entity; 0.5 by default."""
+    model: Model | str | Path | None
+    """Weights learned earlier, to use in place of learning."""
+
+
+def dedupe(*tables: TableLike, **options: Unpack[Options]) -> Result:
+    """Find the rows that are one entity, in and across the tables.
+
+    >>> import polars as pl
+    >>> people = pl.DataFrame({
+    ...     "name": ["Robert Ashgrove", "Greta Lindqvist", "Bob Ashgrove"],
+    ...     "born": ["1961-09-03", "1975-06-14", "3 Sep 1961"],
+    ... })
+    >>> dedupe(people).records["entity_id"].to_list()
+    [1, 2, 1]
+    """
+    return _resolve(tables, options, across=False)
+
+
+def link(*tables: TableLike, **options: Unpack[Options]) -> Result:
+    """Like `dedupe`, but two rows of one table come together only through a row of another."""
+    if len(tables) < 2:
+        raise SpecError("A link needs two or more tables. To find the duplicates in one, use dedupe.")
+    return _resolve(tables, options, across=True)
+
+
+def profile(*tables: TableLike, link: bool = False, **options: Unpack[Options]) -> Spec:
+    """The complete plan that `dedupe`, or `link`, would run.
+
+    >>> import polars as pl
+    >>> profile(pl.DataFrame({"c1": ["ann@example.org", "bo@example.org"]})).columns["c1"].concept
+    'email'
+    """
+    read, spec, model = gather(tables, options)
+    return plan(read, spec, across=link, model=model)[1].full_spec
+
+
+def _resolve(tables: Sequence[TableLike], options: Options, *, across: bool) -> Result:
+    read, spec, model = gather(tables, options)
+    return resolve(read, spec, across=across, model=model)
+
+
+def gather(tables: Sequence[TableLike], options: Options) -> tuple[list[Table], Spec, Model | None]:
+    """Check the options, and read the tables and the files that steer the run."""
+    for name in options.keys() - Options.__annotations__:
+        raise SpecError(f'Unknown option "{name}". {suggest(name, Options.__annotations__)}')
+    if not tables:
+        raise SpecError("No table was given. Pass a path or a frame.")
+    spec = load_spec(options.get("spec"))
+    if key := options.get("id"):
+        spec = replace(spec, id=key, sources={name: replace(s, id=None) for name, s in spec.sources.items()})
+    if (threshold := options.get("threshold")) is not None:
+        spec = replace(spec, threshold=threshold)
+    model = options.get("model")
+    if isinstance(model, str | Path):
+        model = Model.open(model)
+    read = read_inputs(tables, options)
+    warm_up()
+    return read, spec, model
+
+
+def read_inputs(tables: Sequence[TableLike], options: Options) -> list[Table]:
+    names = options.get("source")
+    announce("Reading", 0.0)
+    return read_tables(tables, names=[names] if isinstance(names, str) else names or None, sheet=options.get("sheet"))
