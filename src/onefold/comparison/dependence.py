@@ -37,8 +37,12 @@ def find_parents(comparer: Comparer, sample: Sample) -> Parents:
     strangers = seen[:, name] & ~agree[:, name]
     weights = sample.weights.astype(np.float32)
     usual = np.einsum("p,pf->f", weights, agree) / np.maximum(np.einsum("p,pf->f", weights, seen), 1)
+    # What relatives share is for the class of related pairs to explain.
+    own = [f.concept.odds.personal or f.concept.name == "family_name" or f is fields[name] for f in fields]
     finest_first = sorted(range(len(fields)), key=lambda f: (fields[f].chance, f))
     for rank, g in enumerate(finest_first):
+        if own[g]:
+            continue
         pairs = np.flatnonzero(sample.equal[:, g] & strangers)
         # Where most who share a value are namesakes too, the others are duplicates with a wrong name.
         if weights[pairs].sum() < 0.4 * weights[sample.equal[:, g] & seen[:, name]].sum():
@@ -48,11 +52,11 @@ def find_parents(comparer: Comparer, sample: Sample) -> Parents:
         given /= np.maximum(np.einsum("p,pf->f", weights[pairs], seen[pairs]), 1)
         strength = (given - usual) / np.maximum(1 - usual, 1e-3)
         for f in finest_first[rank + 1 :]:
-            own = fields[f].concept.odds.personal or fields[f].concept.name == "family_name" or f == name
-            if counts[f] >= ENOUGH_PAIRS and strength[f] > 0.3 and not own and not _follows(parents, fields[g].name, fields[f].name):
+            likely = counts[f] >= ENOUGH_PAIRS and strength[f] > 0.3 and not own[f]
+            if likely and not _follows(parents, fields[g].name, fields[f].name):
                 parents[fields[f].name][fields[g].name] = round(min(float(strength[f]), 0.99), 3)
-    leading = list(dict.fromkeys(parent for own in parents.values() for parent in own))[:MOST_PARENTS]
-    return {name: {p: s for p, s in own.items() if p in leading} for name, own in parents.items()}
+    leading = list(dict.fromkeys(parent for some in parents.values() for parent in some))[:MOST_PARENTS]
+    return {name: {p: s for p, s in some.items() if p in leading} for name, some in parents.items()}
 
 
 def _declared(field: Field, fields: tuple[Field, ...]) -> dict[str, float]:

@@ -23,6 +23,8 @@ class Sample:
     """`equal[pair, field]`: whether the two codes are the same."""
     weights: Array
     """How many of all the pairs each one stands for."""
+    candidate_weight: float
+    """The most that a candidate stands for."""
 
 
 class Sampler:
@@ -56,7 +58,7 @@ class Sampler:
         missed = np.exp(self._log_missed[0] + np.einsum("pf,f->p", equal, self._log_missed[1:]))
         if candidates is not None:
             missed *= 1 - rate * is_among(pairs, candidates)
-        return Sample(pairs, self._comparer.levels(left, right), equal, 1 / (1 - missed))
+        return Sample(pairs, self._comparer.levels(left, right), equal, 1 / (1 - missed), 1 / (rate or 1))
 
 
 def _draw_equal(records: Records, codes: Array, size: int, draws: int) -> tuple[Array, float]:

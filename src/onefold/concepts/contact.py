@@ -8,6 +8,7 @@ from onefold.concepts.spelling import code, fold, meaningful, without
 PHONE_DIGITS = 9
 """The last digits of a number are the same with or without a country code or a trunk zero."""
 FILLER_NUMBER = "^(?:" + "|".join(f"{digit}{{6,}}" for digit in range(10)) + "|1?234567890?|9?876543210?)$"
+CODE = pattern(r"[a-z\d_./#-]*\d[a-z\d_./#-]*(?: [a-z]?\d+[a-z]?)*")
 NO_MAILBOX = r"^(?:no|none|n\W?a|null|unknown|test|x+|noemail|no\W(?:e\W?)?mail|nomail|no\W?reply|donotreply)(?:@|$)"
 
 
@@ -98,14 +99,25 @@ register_concept(
         measure="code",
         signs=Signs(
             "id|no|nr|num|number|nummer|key|ref|code|ssn|nino|nhs|mrn|passport|licen[cs]e|vat|tax|iban|account|uuid|guid",
-            pattern(r"[a-z\d_./#-]*\d[a-z\d_./#-]*(?: [a-z]?\d+[a-z]?)*"),
+            CODE,
             plausible=0.7,
-            sure=0.8,
-            admits=lambda facts: facts.variety > 0.2 and not facts.high < 10_000,
             certainty=0.7,
         ),
         clean=_identifier,
-        odds=Odds(chance=1e-6, inexact=0.04, differ=0.1, related=0.05),
+        odds=Odds(chance=1e-6, inexact=0.04, differ=0.1, related=0.01, personal=True),
+        identifying=True,
+    )
+)
+register_concept(
+    Concept(
+        "code",
+        "A long number or code of unknown meaning, which relatives may share.",
+        measure="code",
+        signs=Signs(
+            looks=CODE, sure=0.8, admits=lambda facts: facts.variety > 0.2 and not facts.middle < 1000, certainty=0.7
+        ),
+        clean=_identifier,
+        odds=Odds(chance=1e-5, inexact=0.04, differ=0.15, related=0.3),
         identifying=True,
     )
 )

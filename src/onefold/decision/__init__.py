@@ -1,6 +1,6 @@
 """Turn comparisons into the odds that two records are one entity."""
 
-from onefold.decision.competition import compete, rivals
+from onefold.decision.competition import compete, leftover_bonus, rivals
 from onefold.decision.evidence import Evidence, Witness
 from onefold.decision.learning import Learner
 from onefold.decision.likeness import Likeness, crowd, likeness_for, nearest_cosines, stresses
@@ -20,6 +20,7 @@ __all__ = [
     "Witness",
     "compete",
     "crowd",
+    "leftover_bonus",
     "likeness_for",
     "nearest_cosines",
     "rivals",

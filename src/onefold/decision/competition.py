@@ -8,6 +8,14 @@ ROUNDS = 15
 IN_THE_RUNNING = -5.0
 
 
+def leftover_bonus(matched: Array) -> float:
+    """The log odds that a pair gains because, of each source, this share of rows is `matched`.
+
+    Where nearly every row has its partner, two rows without one probably belong together.
+    """
+    return -2 * float(np.log(1 - np.minimum(matched, 0.93)).mean())
+
+
 def compete(pairs: Array, log_odds: Array, sources: Array, unique: Array) -> Array:
     """The log odds of each pair, given that a row matches at most one row of each `unique` source.
 

@@ -6,7 +6,7 @@ import numpy as np
 
 from onefold.arrays import Array
 from onefold.comparison import Comparer, Parents
-from onefold.decision.priors import ALL_AGREE, CONTEXTS, NO_PARENT, NONE_AGREE, SOME_AGREE
+from onefold.decision.priors import ALL_AGREE, ALL_DIFFER, CONTEXTS, NO_PARENT, SOME_AGREE, SOME_NEAR
 from onefold.kernel import kernel
 from onefold.measures import LEVEL_COUNT, MISSING, SWAPPED
 
@@ -26,17 +26,16 @@ class Witness:
 
     def __init__(self, comparer: Comparer, parents: Parents) -> None:
         self.records = comparer.records
-        self._agrees = comparer.agrees
+        self._agrees = comparer.agrees.copy()
         fields = self.records.fields
         leading = list(dict.fromkeys(parent for own in parents.values() for parent in own))
         bits = {name: 1 << place for place, name in enumerate(leading)}
         self._bits = np.array([bits.get(field.name, 0) for field in fields], np.int64)
         self._parents = np.array([sum(bits[name] for name in parents[field.name]) for field in fields], np.int64)
-        self._by_value = self._agrees.copy()
+        self._different = np.array([field.measure.different for field in fields], np.int64)
         commonness = []
-        for by_value, field in zip(self._by_value, fields, strict=True):
-            by_value[[i for i, level in enumerate(field.measure.all_levels) if level.vague]] = False
-            by_value[SWAPPED] = False
+        for agrees, field in zip(self._agrees, fields, strict=True):
+            agrees[[i for i, level in enumerate(field.measure.all_levels) if level.vague]] = False
             others = 2 * field.equal_pairs / max(field.filled, 1)
             commonness.append((np.maximum(field.counts - 0.5, 0.5) / (others + 0.5)).astype(np.float32))
         self._commonness = np.concatenate(commonness)
@@ -44,7 +43,7 @@ class Witness:
 
     def observe(self, left: Array, right: Array, levels: Array) -> Evidence:
         evidence = Evidence(np.empty_like(levels), np.empty(levels.shape, np.float32))
-        tables = self._agrees, self._by_value, self._bits, self._parents, self._commonness, self._starts
+        tables = self._agrees, self._different, self._bits, self._parents, self._commonness, self._starts
         _observe(self.records.codes, left, right, levels, *tables, evidence.cells, evidence.commonness)
         return evidence
 
@@ -73,7 +72,7 @@ def _observe(
     right: Array,
     levels: Array,
     agrees: Array,
-    by_value: Array,
+    different: Array,
     bits: Array,
     parents: Array,
     of_value: Array,
@@ -82,18 +81,19 @@ def _observe(
     commonness: Array,
 ) -> None:
     for pair in range(len(left)):
-        seen = agreed = 0
+        seen = near = agreed = 0
         for f in range(len(bits)):
             seen |= bits[f] * (levels[pair, f] != MISSING)
+            near |= bits[f] * (MISSING < levels[pair, f] < different[f])
             agreed |= bits[f] * agrees[f, levels[pair, f]]
         for f in range(len(bits)):
             level, present, agreeing = levels[pair, f], seen & parents[f], agreed & parents[f]
-            context = NONE_AGREE if present else NO_PARENT
+            context = SOME_NEAR if near & parents[f] else ALL_DIFFER if present else NO_PARENT
             if agreeing:
                 context = ALL_AGREE if agreeing == present else SOME_AGREE
             cells[pair, f] = context * LEVEL_COUNT + level
             common = np.float32(1)
-            if by_value[f, level]:
+            if agrees[f, level] and level != SWAPPED:
                 # Of two near values, the commoner is the likelier to be what both meant.
                 a, b = of_value[starts[f] + codes[left[pair], f]], of_value[starts[f] + codes[right[pair], f]]
                 common = a if a > b else b

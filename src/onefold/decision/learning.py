@@ -4,9 +4,9 @@ import numpy as np
 
 from onefold.arrays import Array
 from onefold.cleaning import Records
-from onefold.comparison import Comparer, Parents
+from onefold.comparison import Comparer, Parents, Sample, naming_field
 from onefold.decision.evidence import Evidence, tally
-from onefold.decision.priors import CONTEXTS, MATCH, RELATED, SOME_AGREE, UNRELATED, alike, by_chance, sharing
+from onefold.decision.priors import CONTEXTS, MATCH, RELATED, SOME_AGREE, SOME_NEAR, UNRELATED, alike, by_chance, sharing
 from onefold.decision.weights import Weights
 from onefold.measures import EXACT, LEVEL_COUNT, MISSING
 
@@ -15,26 +15,36 @@ PRIOR_PAIRS = 30
 """What the starting weights of matches and of related pairs count for, in pairs..."""
 PRIOR_STRANGERS = 300
 """...and those of unrelated pairs, of which even a small table has many."""
+FEW_PAIRS = 4
 MOST_RELATED = 5
 """Related pairs for each record, at most."""
+LEAST_RELATED = 0.2
 LEAST_SHARING = 0.5
 MOST_PERSONAL_CHANGE = 0.15
 """How often a match may differ wholly in something personal. Past this, relatives pass for matches."""
 
 
 class Learner:
-    def __init__(self, comparer: Comparer, parents: Parents, evidence: Evidence, pair_weights: Array) -> None:
+    def __init__(self, comparer: Comparer, parents: Parents, evidence: Evidence, sample: Sample) -> None:
         self._records: Records = comparer.records
+        pair_weights = sample.weights
         self._evidence, self._pair_weights = evidence, pair_weights
+        # One lucky random pair stands for thousands, and must not found a class of its own.
+        self._trusted = np.minimum(pair_weights, 3 * sample.candidate_weight)
+        self._name = naming_field(self._records)
         fields = self._records.fields
         self._agrees = comparer.agrees[:, None, :]
         self._alike = np.array([alike(field) for field in fields])
         self._by_chance = np.array([by_chance(field) for field in fields])
         follows = [max(parents[field.name].values(), default=0.0) for field in fields]
         self._sharing = np.stack([sharing(*pair) for pair in zip(fields, follows, strict=True)], axis=1)[..., None]
-        self._personal = np.array([field.concept.odds.personal for field in fields])
-        self._related = np.array([field.concept.odds.related for field in fields])[:, None, None]
-        self._different = np.arange(LEVEL_COUNT) == np.array([f.measure.different for f in fields])[:, None, None]
+        self._personal = np.array([field.concept.odds.personal for field in fields], np.bool_)[:, None, None]
+        self._far = np.zeros((len(fields), 1, LEVEL_COUNT), np.bool_)
+        self._echo = np.zeros((len(fields), CONTEXTS, LEVEL_COUNT))
+        for far, echo, field in zip(self._far, self._echo, fields, strict=True):
+            levels = field.measure.all_levels
+            echo[SOME_AGREE:, : len(levels)] = [level.echo for level in levels]
+            far[0, : len(levels)] = [level.chance > 0.25 or level is levels[-1] for level in levels]
         # A level that the sample is too small to show must not be taken never to happen.
         effective_size = pair_weights.sum() ** 2 / max(pair_weights @ pair_weights, 1)
         self._rarest = 0.3 * np.minimum(self._by_chance, 1 / max(effective_size, 1))
@@ -60,7 +70,8 @@ class Learner:
                 joint[MATCH, told] = 0
                 joint[:, told] *= (1 - known[told]) / joint[:, told].sum(axis=0)
                 joint[MATCH, told] = known[told]
-            joint *= self._pair_weights / joint.sum(axis=0)
+            joint *= self._trusted / joint.sum(axis=0)
+            joint[UNRELATED] += self._pair_weights - self._trusted
             weights = self._maximise(tally(self._evidence, joint), joint.sum(axis=1))
         return weights
 
@@ -77,34 +88,45 @@ class Learner:
         usual = self._usual(counts[UNRELATED])
         expected = self._expected(usual, self._alike)
         strength = np.full((3, 1, CONTEXTS, 1), float(PRIOR_PAIRS))
-        strength[UNRELATED, :, :SOME_AGREE] = PRIOR_STRANGERS
+        strength[UNRELATED, :, :SOME_NEAR] = PRIOR_STRANGERS
+        # A level that only a pair or two show would otherwise vouch for those very pairs.
+        counts[MATCH] *= counts[MATCH] / (counts[MATCH] + FEW_PAIRS)
         tables = _smoothed(counts, expected, strength)
         tables[UNRELATED] = np.maximum(tables[UNRELATED], np.minimum(self._rarest[:, None], expected[UNRELATED]))
-        self._leash(tables)
-        # Relatives share much. Without this floor the class drifts off to model faint likenesses.
-        agreeing = (tables[RELATED] * self._agrees).sum(axis=-1, keepdims=True)
-        floor = LEAST_SHARING * self._sharing[RELATED]
-        lift = np.maximum(floor - agreeing, 0) / np.maximum(1 - agreeing, 1e-6) * ~self._personal[:, None, None]
-        tables[RELATED] += lift * (self._alike[:, None] - tables[RELATED])
-        matches = totals[MATCH] + 1
-        related = np.clip(totals[RELATED] + 1, 0.1 * matches, max(MOST_RELATED * len(self._records), matches))
+        tables[UNRELATED] = np.maximum(tables[UNRELATED], self._echo)
+        matches, related = totals[MATCH] + 1, totals[RELATED] + 1
+        tables[MATCH] = self._leashed_matches(tables[MATCH], related / matches)
+        tables[RELATED] = self._leashed_relatives(*tables)
+        # A few twins may hide in any table, unless its matches plainly do change their names.
+        changed = (tables[MATCH, self._name, 0] * self._far[self._name, 0]).sum()
+        least = LEAST_RELATED * min(1, (0.01 / changed) ** 2) * matches
+        related = np.clip(related, least, max(MOST_RELATED * len(self._records), matches))
         shares = np.array([matches, related, totals[UNRELATED] + 8])
         return Weights(shares / shares.sum(), tables, usual)
 
-    def _leash(self, tables: Array) -> None:
-        """Keep the classes' meanings: in what is personal, matches agree and relatives are strangers."""
-        personal = self._personal
-        match, related, unrelated = (table[personal] for table in tables)
-        different, agrees = self._different[personal], self._agrees[personal]
-        wholly = (match * different).sum(axis=-1, keepdims=True)
-        most = np.maximum(MOST_PERSONAL_CHANGE, 3 * (1 - self._sharing[MATCH, personal]))
-        match = np.where(different, np.minimum(match, most), match * (1 - np.minimum(wholly, most)) / (1 - wholly))
-        shared = match * agrees / (match * agrees).sum(axis=-1, keepdims=True)
-        luck = (unrelated * agrees).sum(axis=-1, keepdims=True)
-        seen = ((related * agrees).sum(axis=-1, keepdims=True) - luck) / np.maximum(1 - luck, 1e-6)
-        share = np.clip(seen, self._related[personal] / 2, self._related[personal] * 4)
-        tables[MATCH, personal] = match
-        tables[RELATED, personal] = share * shared + (1 - share) * unrelated
+    def _leashed_matches(self, match: Array, relatives_per_match: float) -> Array:
+        """In what is personal, matches mostly agree; the more so where relatives could pass for them."""
+        far = (match * self._far).sum(axis=-1, keepdims=True)
+        most = 3 * (1 - self._sharing[MATCH]) + MOST_PERSONAL_CHANGE * max(1 - relatives_per_match, 0) ** 2
+        kept = np.minimum(far, np.where(self._personal, most, 1))
+        leashed: Array = match * np.where(self._far, kept / far, (1 - kept) / np.maximum(1 - far, 1e-9))
+        return leashed
+
+    def _leashed_relatives(self, match: Array, related: Array, unrelated: Array) -> Array:
+        """Relatives either share a value, spelled as in matches, or are strangers in it.
+
+        Only how often they share it is learned, within bounds. Left free, the class drifts off to
+        model faint likenesses between strangers, and the matches take in the relatives.
+        """
+        shared = match * ~self._far / (match * ~self._far).sum(axis=-1, keepdims=True)
+        luck = (unrelated * self._agrees).sum(axis=-1, keepdims=True)
+        reach = (shared * self._agrees).sum(axis=-1, keepdims=True)
+        seen = ((related * self._agrees).sum(axis=-1, keepdims=True) - luck) / np.maximum(reach - luck, 1e-6)
+        usual = self._sharing[RELATED][:, :1]
+        least = np.minimum(usual, self._sharing[RELATED]) * LEAST_SHARING
+        share = np.clip(seen, least, np.where(self._personal, 4 * usual, 0.98))
+        leashed: Array = share * shared + (1 - share) * unrelated
+        return leashed
 
 
 def _smoothed(counts: Array, prior: Array, strength: Array | float) -> Array:

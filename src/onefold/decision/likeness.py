@@ -12,6 +12,7 @@ import numpy as np
 
 from onefold.arrays import Array
 from onefold.cleaning import Records
+from onefold.decision.competition import leftover_bonus
 from onefold.kernel import kernel
 
 CUT = 0.40
@@ -59,7 +60,7 @@ def likeness_for(records: Records, roots: Array | None, *, learned: bool) -> Lik
         rows = np.maximum(np.bincount(records.sources), 1)
         matched = np.bincount(records.sources, sizes > 1) / rows * (0.8 if roots is None else 1)
         duplicates = float(matched.max())
-        bonus = LINK_BONUS - PER_LEFTOVER * 2 * float(np.log(1 - np.minimum(matched, 0.93)).mean())
+        bonus = LINK_BONUS + PER_LEFTOVER * leftover_bonus(matched)
     cut = CUT - PER_DUPLICATE * float(np.log(duplicates + 0.01)) - bonus
     # With one field, its weights only repeat the cosine.
     breadth = sum(field.filled / len(records) for field in records.fields)

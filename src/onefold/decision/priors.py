@@ -8,9 +8,9 @@ from onefold.measures import EXACT, FIRST_LEVEL, LEVEL_COUNT, SWAPPED
 
 MATCH, RELATED, UNRELATED = range(3)
 """One entity; two that share a home, an employer or a product line; two with nothing in common."""
-NO_PARENT, NONE_AGREE, SOME_AGREE, ALL_AGREE = range(4)
+NO_PARENT, ALL_DIFFER, SOME_NEAR, SOME_AGREE, ALL_AGREE = range(5)
 """A field's context: what the fields that it follows did in the same pair."""
-CONTEXTS = 4
+CONTEXTS = 5
 SWAP_SHARE = 0.02
 
 
@@ -43,5 +43,5 @@ def sharing(field: Field, follows: float) -> Array:
     shares = np.array([1 - odds.differ, odds.related, 0.0])[:, None].repeat(CONTEXTS, axis=1)
     shares[:, SOME_AGREE:] += (1 - shares[:, SOME_AGREE:]) * follows
     if not odds.personal:
-        shares[:, NONE_AGREE] *= 1 - 0.6 * follows  # who moves house changes street and town at once
+        shares[:, ALL_DIFFER] *= 1 - 0.6 * follows  # who moves house changes street and town at once
     return shares

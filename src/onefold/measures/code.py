@@ -72,9 +72,9 @@ register_measure(
         summary="Slips in an e-mail address, or the same mailbox at another provider.",
         levels=(
             Level("one slip", share=0.4, times_exact=2, agrees=True),
-            Level("a few slips", share=0.15, chance=2e-5, agrees=True),
-            Level("other provider", share=0.25, chance=1e-4),
-            Level("similar mailbox", share=0.2, chance=5e-4),
+            Level("a few slips", share=0.15, chance=2e-5, echo=0.005, agrees=True),
+            Level("other provider", share=0.25, chance=1e-4, echo=0.002),
+            Level("similar mailbox", share=0.2, chance=5e-4, echo=0.05),
             DIFFERENT,
         ),
         prepare=lambda vocabulary: kernel_grader(_grade_emails, *vocabulary.spelling),

@@ -16,7 +16,7 @@ from onefold.measures.registry import (
     register_measure,
 )
 
-SLIP, SAME_MONTH, SAME_YEAR, TWO_SLIPS, NEXT_YEAR, NEAR_YEAR, GENERATION, UNLIKE = range(8)
+SLIP, SAME_MONTH, SAME_YEAR, ONE_PART, TWO_SLIPS, NEXT_YEAR, NEAR_YEAR, GENERATION, UNLIKE = range(9)
 
 
 def _prepare(vocabulary: Vocabulary) -> Grader:
@@ -42,7 +42,9 @@ def _grade(letters: Array, starts: Array, numbers: Array, left: Array, right: Ar
             distance = edits(letters, starts[x], starts[x + 1], starts[y], starts[y + 1], masks)
             if distance == 1 or (years == 0 and day == other_month and month == other_day):
                 level = SLIP
-            elif (years == 0) + (month == other_month) + (day == other_day) == 2 or distance == 2:
+            elif (years == 0) + (month == other_month) + (day == other_day) == 2:
+                level = ONE_PART
+            elif distance == 2:
                 level = TWO_SLIPS
         elif years == 0 and not (month and other_month):
             level = SAME_YEAR
@@ -61,7 +63,8 @@ register_measure(
             Level("one slip", share=0.6, chance=0.001, agrees=True),
             Level("same month", share=0.08, chance=0.0002, agrees=True, vague=True),
             Level("same year", share=0.12, chance=0.003, agrees=True, vague=True),
-            Level("two slips", share=0.1, chance=0.015),
+            Level("one part differs", share=0.1, chance=0.004),
+            Level("two slips", share=0.04, chance=0.012),
             Level("within a year", share=0.06, chance=0.04),
             Level("within three years", share=0.02, chance=0.06),
             Level("a generation apart", share=0.02, chance=0.45),

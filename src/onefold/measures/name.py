@@ -2,6 +2,7 @@
 
 import numpy as np
 import polars as pl
+from anyascii import anyascii
 
 from onefold.arrays import Array, pack_pairs
 from onefold.kernel import kernel
@@ -21,16 +22,22 @@ ESTABLISHED = 10
 """A spelling that this many rows hold may be a name of its own."""
 
 
+def _readings(values: pl.Series) -> pl.DataFrame:
+    """Each name in Han characters beside its Latin reading, written in one word and in several."""
+    han = values.filter(values >= "\x80").to_list()
+    pairs = [(word, gap.join(map(anyascii, word)).lower()) for word in han for gap in ("", " ")]
+    return pl.DataFrame(pairs, {"word": pl.String, "variant": pl.String}, orient="row")
+
+
 def _prepare(vocabulary: Vocabulary) -> Grader:
     values, counts = vocabulary.values, vocabulary.counts
     established = counts >= ESTABLISHED
     for known in vocabulary.known:
         established |= values.is_in(known().implode()).to_numpy()
-    variants = np.empty(0, np.int64)
-    if vocabulary.variants:
-        codes = values.to_frame("word").with_row_index("code")
-        both = vocabulary.variants().join(codes, on="word").join(codes, left_on="variant", right_on="word")
-        variants = np.sort(pack_pairs(both["code"].to_numpy(), both["code_right"].to_numpy()))
+    pairs = [_readings(values), *([vocabulary.variants()] if vocabulary.variants else [])]
+    codes = values.to_frame("word").with_row_index("code")
+    both = pl.concat(pairs).join(codes, on="word").join(codes, left_on="variant", right_on="word")
+    variants = np.sort(pack_pairs(both["code"].to_numpy(), both["code_right"].to_numpy()))
     variant_starts = np.searchsorted(variants >> 32, np.arange(len(values) + 1))
     standing = np.where(established, counts, 0)
     return kernel_grader(_grade, *vocabulary.spelling, standing, variant_starts, variants.astype(np.int32))

@@ -65,7 +65,7 @@ register_measure(
         name="amount",
         summary="The relative gap between two numbers of the same unit.",
         levels=(
-            Level("within 3%", share=0.45, chance=0.02, agrees=True, vague=True),
+            Level("within 3%", share=0.45, chance=0.02, agrees=True),
             Level("within 15%", share=0.35, chance=0.08),
             Level("within 40%", share=0.2, chance=0.2),
             DIFFERENT,
@@ -92,7 +92,7 @@ register_measure(
         name="globe",
         summary="The distance between two points, each a latitude and a longitude.",
         levels=(
-            Level("within 100 m", share=0.6, chance=2e-4, agrees=True, vague=True),
+            Level("within 100 m", share=0.6, chance=2e-4, agrees=True),
             Level("within 1 km", share=0.25, chance=3e-3),
             Level("within 25 km", share=0.15, chance=0.05),
             DIFFERENT,

@@ -26,7 +26,7 @@ def register_similarity(name: str, similarity: Callable[[str, str], float], *, s
 
     levels = (
         Level("0.9 or more", share=0.6, times_exact=1, agrees=True),
-        Level("0.75 or more", share=0.3, chance=0.002, agrees=True, vague=True),
+        Level("0.75 or more", share=0.3, chance=0.002, agrees=True),
         Level("0.5 or more", share=0.1, chance=0.03),
         DIFFERENT,
     )

@@ -29,10 +29,12 @@ class Level:
     """How often unrelated rows show it, whatever the field..."""
     times_exact: float = 0.0
     """...plus this many times as often as they are equal."""
+    echo: float = 0.0
+    """How often they show it at least, when a field that this one follows agrees."""
     agrees: bool = False
     """Whether the two values are probably the same one."""
     vague: bool = False
-    """Whether one value merely allows the other, so that its rarity says nothing."""
+    """Whether one value merely allows the other, as an initial does a name."""
 
 
 DIFFERENT = Level("different")

@@ -39,9 +39,9 @@ register_measure(
         name="text",
         summary="The share of rare words and three-letter pieces in common. Numbers tell texts apart.",
         levels=(
-            Level("nearly the same", share=0.3, chance=5e-5, agrees=True, vague=True),
-            Level("very similar", share=0.3, chance=1e-4, agrees=True, vague=True),
-            Level("similar", share=0.2, chance=4e-4, agrees=True, vague=True),
+            Level("nearly the same", share=0.3, chance=5e-5, agrees=True),
+            Level("very similar", share=0.3, chance=1e-4, agrees=True),
+            Level("similar", share=0.2, chance=4e-4, agrees=True),
             Level("half the same", share=0.1, chance=1.5e-3),
             Level("similar, with another number", share=0.005, chance=2e-3),
             Level("partly the same", share=0.06, chance=8e-3),

@@ -10,7 +10,7 @@ from onefold.profiling.together import Reading
 from onefold.tables import free_name
 
 LOOSE = {"title", "description", "list", "organisation", "text", "word", "category", "city", "region", "country"}
-CODES = {"identifier", "number", "part_number", "postcode", "phone", "amount", "category", "word"}
+CODES = {"identifier", "code", "number", "part_number", "postcode", "phone", "amount", "category", "word"}
 """Within each of these sets, a sample can make one concept look like another."""
 
 

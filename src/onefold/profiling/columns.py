@@ -58,7 +58,7 @@ def _is_row_id(seen: Seen, best: Concept, others: Sequence[Seen]) -> bool:
         return False
     else:
         counted = facts.shares["whole number"] == 1 and facts.high - facts.low < 1.5 * facts.rows
-        if not (counted or best.name in ("identifier", "word", "number")):
+        if not (counted or best.name in ("identifier", "code", "word", "number")):
             return False
     if counted and facts.shares["whole number"] == 1:
         return True

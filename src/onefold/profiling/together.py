@@ -42,7 +42,7 @@ class Reading:
         """The closest column that fits and is not yet spoken for, preferring a header of the same stem."""
         free = [
             s
-            for s in self.of("number", "year", "age", "category", "word", "amount", "identifier", "postcode", "street", "text")
+            for s in self.of("number", "year", "age", "category", "word", "amount", "identifier", "code", "postcode", "street", "text")
             if s is not anchor and s.name not in self.fixed and fits(s.facts)
         ]
         kin = [s for s in free if _stem(s) and _stem(s) == _stem(anchor)]
@@ -174,7 +174,7 @@ def _could_be_births(seen: Seen) -> bool:
 
 
 def _settle_places(reading: Reading) -> None:
-    for latitude in reading.of("amount", "number", "identifier", "category"):
+    for latitude in reading.of("amount", "number", "identifier", "code", "category"):
         facts = latitude.facts
         named = has_words(facts, "lat|latitude|breite")
         if (named or (facts.shares["long fraction"] > 0.1 and not reading.of("coordinates"))) and -90 <= facts.low <= facts.high <= 90:

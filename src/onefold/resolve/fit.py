@@ -20,7 +20,7 @@ def fit(matcher: Matcher, stated: list[bool | None]) -> Model:
     sample = matcher.sampler.sample(matcher.candidates.pairs)
     left, right = unpack_pairs(sample.pairs)
     evidence = matcher.witness.observe(left, right, sample.levels)
-    learner = Learner(matcher.comparer, matcher.parents, evidence, sample.weights)
+    learner = Learner(matcher.comparer, matcher.parents, evidence, sample)
     measures = {field.name: field.measure.name for field in records.fields}
     model = Model(matcher.spec, measures, matcher.parents, learner.start(), None)
     if matcher.spec.subject == "people":

@@ -10,7 +10,7 @@ from onefold.candidates import choose_passes, find_pairs
 from onefold.cleaning import Records
 from onefold.clustering import Constraints, Entities, Links, cluster
 from onefold.comparison import Comparer, Parents, Sampler, find_parents, naming_field, row_vectors
-from onefold.decision import Model, Witness, compete, crowd, nearest_cosines, rivals, stresses
+from onefold.decision import Model, Witness, compete, crowd, leftover_bonus, nearest_cosines, rivals, stresses
 from onefold.kernel import in_parallel, slices
 from onefold.measures.text import OTHER_NUMBER
 from onefold.measures.tokens import Vectors
@@ -144,6 +144,11 @@ class Matcher:
             # In a link, two rows of one source can keep each other out, but only a third joins them.
             return np.where(records.comparable(*unpack_pairs(more)), found, np.minimum(found, 0))
 
+        if unique.all() and not model.likeness:
+            matched = np.zeros(len(records))
+            matched[np.concatenate(unpack_pairs(pairs[odds.plain > SURE]))] = 1
+            shares = np.bincount(records.sources, matched) / np.maximum(np.bincount(records.sources), 1)
+            odds = replace(odds, plain=odds.plain + leftover_bonus(shares))
         odds = replace(odds, plain=compete(pairs, odds.plain, records.sources, unique))
         bits = np.where(unique, 1 << np.minimum(np.cumsum(unique) - unique, 62), 0)
         entities = cluster(Links(pairs, weights(odds)), weigh, bits[records.sources], constraints)
