@@ -46,8 +46,13 @@ def count_codes(codes: Array, size: int) -> Array:
 def spelled(values: pl.Series) -> tuple[Array, Array]:
     """The bytes of all values in one buffer; value v owns `letters[starts[v]:starts[v + 1]]`."""
     starts = np.zeros(len(values) + 1, np.int64)
-    np.cumsum(values.str.len_bytes().to_numpy(), out=starts[1:])
+    np.cumsum(values.str.len_bytes().fill_null(0).to_numpy(), out=starts[1:])
     return np.frombuffer(values.str.join("").cast(pl.Binary).item(), np.uint8), starts
+
+
+def unspelled(lines: Array) -> pl.Series:
+    """The strings in a buffer where a line feed ends each."""
+    return pl.Series([lines.tobytes()]).cast(pl.String).str.split("\n").explode().head(-1)
 
 
 def pack_pairs(left: Array, right: Array) -> Array:
@@ -65,6 +70,16 @@ def sorted_distinct(numbers: Array) -> Array:
     keep = np.ones(len(ordered), np.bool_)
     keep[1:] = ordered[1:] != ordered[:-1]
     return ordered[keep]
+
+
+def order_of(keys: Array) -> Array:
+    """Like a stable `np.argsort` of 64-bit hashes, but by the vectorised plain sort."""
+    bits = np.uint64(len(keys).bit_length())
+    packed = keys >> bits << bits | np.arange(len(keys), dtype=np.uint64)
+    packed.sort()
+    rough = (packed & ((np.uint64(1) << bits) - np.uint64(1))).view(np.int64)
+    order: Array = rough[np.argsort(keys[rough], kind="stable")]  # nearly sorted: one sweep
+    return order
 
 
 def is_among(numbers: Array, ordered: Array) -> Array:

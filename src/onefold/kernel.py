@@ -11,10 +11,15 @@ from typing import Any, TypeVar, cast
 
 import numba
 import platformdirs
+from numba.extending import intrinsic
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 Item = TypeVar("Item")
 Outcome = TypeVar("Outcome")
+
+OPTIONS: dict[str, Any] = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True, "_nrt": False}
+Integer = Any
+"""A whole number inside a kernel, where casts choose the machine type."""
 
 
 @cache
@@ -41,8 +46,12 @@ def cache_folder() -> Path | None:
 
 
 def kernel(function: Function) -> Function:
-    """Compile `function` on its first call, without the GIL, and keep the result on disk."""
-    compiled: Any = numba.njit(nogil=True, error_model="numpy", no_cfunc_wrapper=True)(function)
+    """Compile `function` on its first call, without the GIL, and keep the result on disk.
+
+    A kernel cannot allocate: its caller passes every array. That spares the atomic reference counts
+    which would otherwise surround each call from one kernel to another.
+    """
+    compiled: Any = numba.njit(**OPTIONS)(function)
     if folder := cache_folder():
         # Numba reads this setting once, here, so other users of Numba keep their own.
         settings: Any = numba.config
@@ -54,6 +63,14 @@ def kernel(function: Function) -> Function:
     return cast(Function, compiled)
 
 
+def _count_bits(_: Any, number: Any) -> Any:
+    return number(number), lambda _context, builder, _signature, arguments: builder.ctpop(arguments[0])
+
+
+bit_count: Any = intrinsic(_count_bits)
+"""Inside a kernel: the number of set bits, as one instruction."""
+
+
 def thread_count() -> int:
     """As many threads as Polars uses, so `POLARS_MAX_THREADS` limits the whole program."""
     import polars as pl
@@ -61,14 +78,19 @@ def thread_count() -> int:
     return pl.thread_pool_size()
 
 
-def in_parallel(work: Callable[[Item], Outcome], items: Iterable[Item]) -> list[Outcome]:
-    """Apply `work` to each item on all cores. Results keep the items' order."""
+def in_parallel(
+    work: Callable[[Item], Outcome], items: Iterable[Item], cost: Callable[[Item], float] = lambda _: 0
+) -> list[Outcome]:
+    """Apply `work` to each item on all cores, the costliest first. Results keep the items' order."""
     jobs = list(items)
     if len(jobs) < 2:
         return [work(job) for job in jobs]
     pool = ThreadPoolExecutor(thread_count())
     try:
-        return list(pool.map(work, jobs))
+        running = {
+            i: pool.submit(work, jobs[i]) for i in sorted(range(len(jobs)), key=lambda i: -cost(jobs[i]))
+        }
+        return [running[i].result() for i in range(len(jobs))]
     finally:
         pool.shutdown(wait=False, cancel_futures=True)  # Ctrl-C does not wait for the queue
 

@@ -23,7 +23,8 @@ def find_pairs(records: Records, passes: Sequence[Pass], parents: Parents, vecto
     """The pairs of all passes, packed, sorted and distinct. A `tokens` pass needs `vectors`."""
     found = [np.empty(0, np.int64)]
     if windows := [one for one in passes if one.method == "window"]:
-        scan = partial(neighbours, records, sketches=sketch(records, parents), least_bits=_least_bits(records))
+        sketches = sketch(records, parents, min(one.window for one in windows))
+        scan = partial(neighbours, records, sketches=sketches, least_bits=_least_bits(records))
         found += in_parallel(lambda i: scan(windows[i], done=windows[:i]), range(len(windows)))
     for one in passes:
         if one.method == "all":
@@ -36,4 +37,4 @@ def find_pairs(records: Records, passes: Sequence[Pass], parents: Parents, vecto
 
 def _least_bits(records: Records) -> float:
     """A match must outweigh odds of about one in the number of rows. Small tables can afford slack."""
-    return float(np.log2(len(records)) - np.clip(np.log2(1.6e7 / len(records)), 4, 12))
+    return float(np.log2(len(records)) - np.clip(np.log2(1.6e7 / len(records)), 5, 12))

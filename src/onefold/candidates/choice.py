@@ -9,21 +9,26 @@ from onefold.cleaning import Records
 from onefold.comparison import Parents
 from onefold.spec import Pass
 
-ALL_PAIRS = 50_000
-"""Up to this many pairs, every one is compared."""
+ALL_PAIRS = 3_000_000
+"""Every pair is compared while that takes no more than this many comparisons of values."""
 MOST_LEADS, MOST_COMMON_LEADS = 8, 5
 
 
 def choose_passes(records: Records, parents: Parents, *, by_tokens: bool) -> tuple[Pass, ...]:
     """One pass for each field whose values are rare, and one for each two of the commoner fields."""
-    if records.pair_count <= ALL_PAIRS:
+    if records.pair_count * len(records.fields) * (1 + 9 * by_tokens) <= ALL_PAIRS:
         return (Pass("all"),)
     fields = records.fields
     window = int(np.clip(6e6 / len(records), 6, 40))
     order = [f for f in independent_first(records, parents) if usefulness(fields[f], records) > 0]
 
     def linked(f: int, g: int) -> bool:
-        return max(parents[fields[f].name].get(fields[g].name, 0), parents[fields[g].name].get(fields[f].name, 0)) > 0.5
+        return (
+            max(
+                parents[fields[f].name].get(fields[g].name, 0), parents[fields[g].name].get(fields[f].name, 0)
+            )
+            > 0.5
+        )
 
     def sorted_by(*leading: int) -> Pass:
         # Names first: after a slip in one, its neighbours in the alphabet are still the best guess.
@@ -37,6 +42,8 @@ def choose_passes(records: Records, parents: Parents, *, by_tokens: bool) -> tup
     if by_tokens:
         passes += [sorted_by(f) for f in common[:2]]
         return (*dict.fromkeys(passes), Pass("tokens", window=int(np.clip(3e6 / len(records), 3, 30))))
-    passes += [sorted_by(f, g) for f, g in combinations(common, 2) if not linked(f, g)]
-    passes += [sorted_by(f) for f in common if len(common) < 3 or len(records) < 200_000]
+    # A field that follows another, as a city its postcode, only has to catch the slips in that one.
+    leading = [f for f in common if not any(linked(f, g) for g in common[: common.index(f)])]
+    passes += [sorted_by(f, g) for f, g in combinations(leading, 2)]
+    passes += [sorted_by(f) for f in common if f not in leading or len(leading) < 3 or len(records) < 200_000]
     return tuple(dict.fromkeys(passes))

@@ -22,8 +22,9 @@ def nearest(records: Records, vectors: Vectors, count: int) -> Array:
 
     def search(part: slice) -> Array:
         best = np.full((part.stop - part.start, count), -1, np.int32)
-        sums = np.zeros(len(records), np.float32)
-        _search(vectors.tokens, vectors.weights, vectors.starts, *index, sides, part.start, budget, sums, best)
+        met, spent = np.zeros((2, budget), np.int32)
+        work = np.zeros(len(records), np.float32), met, spent, np.zeros(count, np.float32)
+        _search(vectors.tokens, vectors.weights, vectors.starts, *index, sides, part.start, *work, best)
         rows, places = np.nonzero(best >= 0)
         return pack_pairs(rows + part.start, best[rows, places])
 
@@ -40,21 +41,21 @@ def _search(
     holder_starts: Array,
     sides: Array,
     first: int,
-    budget: int,
     sums: Array,
+    met: Array,
+    spent: Array,
+    scores: Array,
     best: Array,
 ) -> None:
-    met = np.zeros(budget, np.int32)
-    scores = np.zeros(best.shape[1], np.float32)
-    spent = np.zeros(budget + 2, np.int32)
+    budget = len(met)
     for row in range(first, first + len(best)):
         # The longest list of holders that still fits the budget when all shorter ones are read.
         for i in range(starts[row], starts[row + 1]):
             size = holder_starts[tokens[i] + 1] - holder_starts[tokens[i]]
-            if 1 < size <= budget:
+            if 1 < size < budget:
                 spent[size] += size
         left, longest = budget, 0
-        for size in range(2, budget + 1):
+        for size in range(2, budget):
             if left > 0:
                 left -= spent[size]
                 longest = size

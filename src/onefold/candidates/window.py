@@ -6,13 +6,14 @@ With the whole key as its block, a pass is a hash-merge.
 import numpy as np
 
 from onefold.arrays import Array, lookup
-from onefold.candidates.sketches import NEAR_SHARE, Sketches
+from onefold.candidates.sketches import RARE, Sketches
 from onefold.cleaning import Records
-from onefold.kernel import kernel
+from onefold.kernel import Integer, bit_count, kernel
 from onefold.spec import Pass
 
-NEAR_BITS = 5
-"""One slip changes at most this many of a sketch's bits, nearly always."""
+BATCH_PAIRS = 400_000
+TILE = 512
+"""So many rows' sketches are turned lane by lane, to be compared in vector registers."""
 
 
 def neighbours(records: Records, one: Pass, sketches: Sketches, least_bits: float, done: list[Pass]) -> Array:
@@ -20,22 +21,20 @@ def neighbours(records: Records, one: Pass, sketches: Sketches, least_bits: floa
     key = [records.position(name) for name in one.key]
     row_bits = max(len(records) - 1, 1).bit_length()
     keys, block_shift = _sorted_keys(records, key, one.block, row_bits)
-    rows = (keys & ((1 << row_bits) - 1)).astype(np.int32)
-    blocks = keys >> block_shift
-    covered = np.zeros(len(rows), np.int64)
-    for earlier in done:
-        if earlier.block == 1 and (f := records.position(earlier.key[0])) in sketches.fields:
-            small = records.fields[f].counts <= earlier.window + 1
-            if small.mean() > 0.5:
-                covered |= lookup(small, records.codes[:, f], False)[rows].astype(np.int64) << sketches.fields.index(f)
-    sources = records.sources[rows] if records.across else rows
-    lanes = sketches.lanes.take(rows, axis=0)
-    out = np.empty(max(len(rows), one.window), np.int64)
-    found, start = [np.empty(0, np.int64)], 0
-    while start < len(rows):
-        start, count = _scan(
-            rows, blocks, sources, lanes, covered, sketches.gains, sketches.losses, least_bits, one.window, start, out
-        )
+    # Two rows that share a rare value have met already, if an earlier pass sorted by that field first.
+    leads = {records.position(earlier.key[0]) for earlier in done if earlier.block == 1}
+    covered = sum(1 << lane for lane, f in enumerate(sketches.fields) if f in leads)
+    window = min(one.window, len(keys))
+    found = [np.empty(0, np.int64)]
+    step = max(BATCH_PAIRS // max(window, 1), 1)
+    out = np.empty(step * window, np.int64)
+    work = np.empty((len(sketches.fields), TILE + window), np.uint32), np.empty((2, TILE), np.uint32)
+    tables = sketches.lanes, sketches.reaches, sketches.evidence, least_bits, covered
+    for start in range(0, len(keys), step):
+        batch = keys[start : start + step + window]
+        rows = (batch & ((1 << row_bits) - 1)).astype(np.int32)
+        sides = records.sources.take(rows) if records.across else rows
+        count = _scan(rows, batch >> block_shift, sides, *tables, window, min(step, len(rows)), *work, out)
         found.append(out[:count].copy())
     return np.concatenate(found)
 
@@ -69,39 +68,73 @@ def _sorted_keys(records: Records, key: list[int], block: int, row_bits: int) ->
 def _scan(
     rows: Array,
     blocks: Array,
-    sources: Array,
+    sides: Array,
     lanes: Array,
-    covered: Array,
-    gains: Array,
-    losses: Array,
+    reaches: Array,
+    evidence: Array,
     least_bits: float,
+    covered: int,
     window: int,
-    start: int,
+    leading: int,
+    tile: Array,
+    masks: Array,
     out: Array,
-) -> tuple[int, int]:
-    """Fill `out` from position `start` on; give the position to go on from, and the pairs written."""
+) -> int:
+    """Pair the first `leading` rows with their neighbours, and count the pairs written."""
     count = 0
-    for i in range(start, len(rows)):
-        if count + window > len(out):
-            return i, count
-        for j in range(i + 1, i + window + 1):
-            if j == len(rows) or blocks[j] != blocks[i]:
+    for start in range(0, leading, TILE):
+        held = len(rows) - start if len(rows) - start < TILE + window else TILE + window
+        size = leading - start if leading - start < TILE else TILE
+        for i in range(held):
+            for lane in range(len(tile)):
+                tile[lane, i] = lanes[rows[start + i], lane]
+        for gap in range(1, window + 1):
+            size = held - gap if held - gap < size else size
+            masks[:] = 0
+            for lane in range(len(tile)):
+                _compare_lane(
+                    tile[lane],
+                    tile[lane, gap:],
+                    size,
+                    np.uint32(reaches[lane]),
+                    np.uint32(1 << lane),
+                    masks[0],
+                    masks[1],
+                )
+            within_block = False
+            for i in range(size):
+                here, there = start + i, start + i + gap
+                if blocks[here] == blocks[there]:
+                    within_block = True
+                    near, far, equal, rare = (
+                        masks[0, i] & 0xFFFF,
+                        masks[0, i] >> 16,
+                        masks[1, i] & 0xFFFF,
+                        masks[1, i] >> 16,
+                    )
+                    bits = evidence[0, near] + evidence[1, equal] + evidence[2, far]
+                    if (
+                        (bits >= least_bits or equal == near | far)
+                        and not rare & covered
+                        and sides[here] != sides[there]
+                    ):
+                        x, y = np.int64(rows[here]), np.int64(rows[there])
+                        out[count] = x << 32 | y if x < y else y << 32 | x
+                        count += 1
+            if not within_block:
                 break
-            if sources[i] == sources[j]:
-                continue
-            equal = near = seen = 0
-            for lane in range(lanes.shape[1]):
-                a, b = lanes[i, lane], lanes[j, lane]
-                bits = np.int64(a ^ b) >> 8
-                for _ in range(NEAR_BITS):
-                    bits &= bits - 1
-                both = (a != 0) & (b != 0)
-                seen |= both << lane
-                near |= (both & (bits == 0)) << lane
-                equal |= (both & (a == b)) << lane
-            evidence = NEAR_SHARE * gains[near] + (1 - NEAR_SHARE) * gains[equal] - losses[seen & ~near]
-            if (evidence >= least_bits or equal == seen) and not equal & covered[i]:
-                x, y = np.int64(rows[i]), np.int64(rows[j])
-                out[count] = x << 32 | y if x < y else y << 32 | x
-                count += 1
-    return len(rows), count
+    return count
+
+
+@kernel
+def _compare_lane(
+    these: Array, those: Array, size: int, reach: Integer, bit: Integer, near_far: Array, equal_rare: Array
+) -> None:
+    """Set the lane's `bit` in each pair's masks, two of which share a number."""
+    nothing, high_bit = np.uint32(0), np.uint32(bit << 16)
+    for i in range(size):
+        a, b = these[i], those[i]
+        both = (a != nothing) & (b != nothing)
+        near = np.uint32(bit_count(np.uint32((a ^ b) >> 8))) <= reach
+        near_far[i] |= (bit if near else high_bit) if both else nothing
+        equal_rare[i] |= (np.uint32(bit | high_bit) if a & RARE else bit) if both & (a == b) else nothing

@@ -6,11 +6,13 @@ from dataclasses import dataclass, replace
 import numpy as np
 import polars as pl
 
-from onefold.arrays import ABSENT, Array, Coded, coded, lookup
+from onefold.arrays import ABSENT, Array, Coded, coded, lookup, order_of
 from onefold.concepts import Concept
 from onefold.errors import SpecError
 from onefold.kernel import in_parallel
 from onefold.spec import Column, Spec, concepts_of
+
+SORTED_UP_TO = 200_000
 
 
 @dataclass(frozen=True)
@@ -29,7 +31,7 @@ class Feed:
 
 @dataclass(frozen=True)
 class Cleaned:
-    """A field over the rows of all sources, in order. Its values are sorted."""
+    """A field over the rows of all sources, in order. The order of its values is not that of the rows."""
 
     name: str
     concept: Concept
@@ -51,9 +53,13 @@ def row_values(column: Coded) -> pl.Series:
 def clean(spec: Spec, sources: Mapping[str, Mapping[str, Coded]]) -> list[Cleaned]:
     """The fields of a complete spec. Only distinct values are cleaned, so repeats cost nothing."""
     concepts = concepts_of(spec)
-    raw = [feed for source, columns in sources.items() for feed in _raw_feeds(spec, source, columns, concepts)]
+    raw = [
+        feed for source, columns in sources.items() for feed in _raw_feeds(spec, source, columns, concepts)
+    ]
     by_field: dict[str, list[Feed]] = {}
-    for feeds in in_parallel(lambda feed: _elements(feed, concepts), raw):
+    for feeds in in_parallel(
+        lambda feed: _elements(feed, concepts), raw, lambda feed: len(feed.values.values)
+    ):
         for feed in feeds:
             by_field.setdefault(feed.field, []).append(feed)
     for feeds in by_field.values():
@@ -61,7 +67,11 @@ def clean(spec: Spec, sources: Mapping[str, Mapping[str, Coded]]) -> list[Cleane
     spans, start = {}, 0
     for source, columns in sources.items():
         spans[source] = slice(start, start := start + len(next(iter(columns.values())).codes))
-    encoded = in_parallel(lambda group: _encode(group, spans, start), _partners(by_field))
+    encoded = in_parallel(
+        lambda group: _encode(group, spans, start),
+        _partners(by_field),
+        lambda group: len(group[0][0].values.values),
+    )
     fields = {field.name: field for group in encoded for field in group}
     return [fields[name] for name in by_field]
 
@@ -82,7 +92,9 @@ def _raw_feeds(
             try:
                 whole = concept.assemble(pl.DataFrame(parts))
             except pl.exceptions.ColumnNotFoundError:
-                raise SpecError(f'Field "{field}" needs a column for each of: {", ".join(concept.parts)}.') from None
+                raise SpecError(
+                    f'Field "{field}" needs a column for each of: {", ".join(concept.parts)}.'
+                ) from None
             yield Feed(source, tuple(members), field, concept, measure, coded(whole.cast(pl.String)))
         else:
             yield from (Feed(source, (name,), field, concept, measure, columns[name]) for name in members)
@@ -97,7 +109,9 @@ def _elements(feed: Feed, concepts: Mapping[str, Concept]) -> list[Feed]:
             cleaned = replace(feed, values=Coded(values, feed.values.codes))
             if element != feed.concept.name and element != feed.concept.like:
                 field = element if feed.field == feed.concept.name else f"{feed.field}.{element}"
-                cleaned = replace(cleaned, field=field, concept=concepts[element], measure=None, dedicated=False)
+                cleaned = replace(
+                    cleaned, field=field, concept=concepts[element], measure=None, dedicated=False
+                )
             feeds.append(cleaned)
     return feeds
 
@@ -117,10 +131,14 @@ def _partners(by_field: dict[str, list[Feed]]) -> list[list[list[Feed]]]:
 
 def _encode(group: list[list[Feed]], spans: Mapping[str, slice], rows: int) -> list[Cleaned]:
     distinct = coded(pl.concat(feed.values.values.alias("") for feeds in group for feed in feeds))
-    order = distinct.values.arg_sort()
+    # Any fixed order will do for many codes or streets, whose neighbours in the alphabet mean little.
+    if len(distinct.values) > SORTED_UP_TO and group[0][0].concept.measure not in ("name", "text"):
+        order = order_of(distinct.values.hash().to_numpy())
+    else:
+        order = distinct.values.arg_sort().to_numpy()
     values = distinct.values.gather(order)
     ranks = np.empty(len(order), np.int32)
-    ranks[order.to_numpy()] = np.arange(len(order))
+    ranks[order] = np.arange(len(order))
     recoded = lookup(ranks, distinct.codes)
     fields = []
     for feeds in group:

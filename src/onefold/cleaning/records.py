@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from onefold.arrays import ABSENT, Array, count_codes
+from onefold.arrays import ABSENT, Array, count_codes, order_of
 from onefold.cleaning.fields import Cleaned
 from onefold.concepts import Concept
 from onefold.kernel import in_parallel
@@ -109,8 +109,10 @@ def encode(fields: list[Cleaned], sources: Array, *, across: bool, apart: Array 
         content ^= content >> np.uint64(32)
     # Records that share a much-used value lie together, which spares the later stages cache misses.
     lead = max(fields, key=_sharing, default=None)
-    key = content if lead is None else lead.codes.astype(np.uint64) << np.uint64(40) | content >> np.uint64(24)
-    order = np.argsort(key)
+    key = (
+        content if lead is None else lead.codes.astype(np.uint64) << np.uint64(40) | content >> np.uint64(24)
+    )
+    order = order_of(key)
     ordered = content[order]
     kept = np.ones(len(order), np.bool_)
     kept[2:] = ordered[2:] != ordered[:-2]
@@ -130,7 +132,15 @@ def encode(fields: list[Cleaned], sources: Array, *, across: bool, apart: Array 
         )
     return Records(
         tuple(
-            Field(f.name, f.concept, measure_named(f.measure), f.columns, vocabularies[f.name], counts[f.name], f.partner)
+            Field(
+                f.name,
+                f.concept,
+                measure_named(f.measure),
+                f.columns,
+                vocabularies[f.name],
+                counts[f.name],
+                f.partner,
+            )
             for f in fields
         ),
         np.column_stack(columns) if columns else np.empty((len(rows), 0), np.int32),
@@ -142,5 +152,5 @@ def encode(fields: list[Cleaned], sources: Array, *, across: bool, apart: Array 
 
 
 def _sharing(field: Cleaned) -> tuple[bool, float]:
-    filled = np.count_nonzero(field.codes >= 0)
+    filled = int(np.count_nonzero(field.codes >= 0))
     return len(field.values) < filled / 4, filled * np.log1p(len(field.values))

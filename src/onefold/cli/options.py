@@ -5,15 +5,25 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-Inputs = Annotated[list[Path], Argument(help="CSV, Excel, Parquet or JSON Lines files; - for standard input.")]
+Inputs = Annotated[
+    list[Path], Argument(help="CSV, Excel, Parquet or JSON Lines files; - for standard input.")
+]
 Output = Annotated[
-    Path, Option("--output", "-o", help="The file to write, in the format of its extension; - for standard output.")
+    Path,
+    Option(
+        "--output", "-o", help="The file to write, in the format of its extension; - for standard output."
+    ),
 ]
 Id = Annotated[str | None, Option("--id", metavar="COLUMN", help="The column that identifies each row.")]
-Sources = Annotated[list[str] | None, Option("--source", metavar="NAME", help="A name for each input, in order.")]
-Sheet = Annotated[str | None, Option("--sheet", metavar="NAME", help="The workbook sheet to read, by name or number.")]
+Sources = Annotated[
+    list[str] | None, Option("--source", metavar="NAME", help="A name for each input, in order.")
+]
+Sheet = Annotated[
+    str | None, Option("--sheet", metavar="NAME", help="The workbook sheet to read, by name or number.")
+]
 SpecFile = Annotated[Path | None, Option("--spec", help="A TOML file that overrides any part of the plan.")]
 ModelFile = Annotated[Path | None, Option("--model", help="Use a saved model instead of learning one.")]
 Threshold = Annotated[
-    float | None, Option("--threshold", metavar="P", help="The probability from which rows match.  [default: 0.5]")
+    float | None,
+    Option("--threshold", metavar="P", help="The probability from which rows match.  [default: 0.5]"),
 ]

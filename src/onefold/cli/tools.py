@@ -38,7 +38,9 @@ def profile(
 
 def evaluate(
     found: Annotated[Path, Argument(help="The output of dedupe or link.")],
-    truth: Annotated[Path | None, Option(help="Each row's key and true entity, unless FOUND has true_entity.")] = None,
+    truth: Annotated[
+        Path | None, Option(help="Each row's key and true entity, unless FOUND has true_entity.")
+    ] = None,
     id: Id = None,
     across: Annotated[bool, Option("--across", help="Judge only pairs from different sources.")] = False,
 ) -> None:

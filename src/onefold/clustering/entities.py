@@ -44,7 +44,9 @@ class Entities:
     """...and their number."""
 
 
-def cluster(links: Links, weigh: Callable[[Array], Array], sides: Array, constraints: Constraints) -> Entities:
+def cluster(
+    links: Links, weigh: Callable[[Array], Array], sides: Array, constraints: Constraints
+) -> Entities:
     """Group records by the summed weights between clusters.
 
     `links` are sorted; `weigh` gives the weights of further packed pairs. No entity gets two records
@@ -58,7 +60,9 @@ def cluster(links: Links, weigh: Callable[[Array], Array], sides: Array, constra
     sizes = np.bincount(chains, minlength=count)[chains]
     extra = _all_pairs(np.where((sizes > 2) & (sizes <= WHOLE_UP_TO), chains, -1))
     extra = extra[~is_among(extra, links.pairs[inside])]
-    links = Links(np.concatenate([links.pairs[inside], extra]), np.concatenate([links.weights[inside], weigh(extra)]))
+    links = Links(
+        np.concatenate([links.pairs[inside], extra]), np.concatenate([links.weights[inside], weigh(extra)])
+    )
     roots = components(*unpack_pairs(constraints.together), count)
     left, right = unpack_pairs(links.pairs)
     left, right, totals = roots[left], roots[right], links.weights.astype(np.float64)
@@ -71,7 +75,11 @@ def cluster(links: Links, weigh: Callable[[Array], Array], sides: Array, constra
         merged_sides = np.zeros(count, np.int64)
         np.bitwise_or.at(merged_sides, roots[sides != 0], sides[sides != 0])
         a, b = unpack_pairs(constraints.apart)
-        edges = np.append(left, roots[a]), np.append(right, roots[b]), np.append(totals, np.full(len(a), NEVER))
+        edges = (
+            np.append(left, roots[a]),
+            np.append(right, roots[b]),
+            np.append(totals, np.full(len(a), NEVER)),
+        )
         merged = merge(*edges, held, merged_sides, UNSEEN)
         roots = merged.roots[roots]
         means.append(merged.means)
@@ -90,7 +98,9 @@ def _all_pairs(groups: Array) -> Array:
     return pack_pairs(members[first], members[second])
 
 
-def _probe(likely: Array, roots: Array, held: Array, weigh: Callable[[Array], Array]) -> tuple[Array, Array, Array]:
+def _probe(
+    likely: Array, roots: Array, held: Array, weigh: Callable[[Array], Array]
+) -> tuple[Array, Array, Array]:
     """Estimate the summed weight between each two clusters that a likely pair joins."""
     left, right = unpack_pairs(likely)
     a, b = unpack_pairs(sorted_distinct(pack_pairs(roots[left], roots[right])[roots[left] != roots[right]]))

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from onefold.arrays import Array
-from onefold.kernel import kernel
+from onefold.kernel import Integer, kernel
 
 NEVER = -1e30
 """The weight of a pair that no other evidence may outweigh."""
@@ -33,7 +33,9 @@ def merge(left: Array, right: Array, totals: Array, sizes: Array, sides: Array, 
     targets = np.column_stack([right, left]).ravel()
     lists = np.full(count, -1, np.int32), np.full(count, -1, np.int32), np.empty(len(targets), np.int32)
     work = np.full(count, -1, np.int32), np.empty(count + 1, np.int32), np.zeros(count, np.bool_)
-    merges = _merge(targets, gains, sizes.astype(np.float64), sides.copy(), unseen, *lists, *work, roots, means, joined)
+    merges = _merge(
+        targets, gains, sizes.astype(np.float64), sides.copy(), unseen, *lists, *work, roots, means, joined
+    )
     return Merged(roots, means[:merges], joined[:merges])
 
 
@@ -45,7 +47,7 @@ def components(left: Array, right: Array, count: int) -> Array:
 
 
 @kernel
-def _root(roots: Array, item: int) -> int:
+def _root(roots: Array, item: Integer) -> Integer:
     while roots[item] != item:
         roots[item] = roots[roots[item]]
         item = roots[item]

@@ -65,7 +65,8 @@ def _declared(field: Field, fields: tuple[Field, ...]) -> dict[str, float]:
 
 
 def _follows(parents: Parents, child: str, ancestor: str) -> bool:
-    reached, waiting = set(), [child]
+    reached: set[str] = set()
+    waiting = [child]
     while waiting:
         new = parents[waiting.pop()].keys() - reached
         reached |= new

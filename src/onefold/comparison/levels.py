@@ -40,7 +40,9 @@ class Comparer:
         counts = np.zeros(width, np.int64)
         codes = self.records.codes
         _screen(codes, self._vague, self._vague_starts, self._partners, left, right, levels, todo, counts)
-        crossed = [np.flatnonzero(levels[:, f] == SWAPPED) if f < g else None for f, g in enumerate(self._partners)]
+        crossed = [
+            np.flatnonzero(levels[:, f] == SWAPPED) if f < g else None for f, g in enumerate(self._partners)
+        ]
         for f, grade in enumerate(self._graders):
             if counts[f]:
                 pairs, a, b = todo[f, :, : counts[f]]

@@ -23,7 +23,10 @@ def row_vectors(records: Records, stress: Array) -> Vectors:
     lengths = np.concatenate([np.diff(cell.starts) for cell in cells])
     values = unit_vectors(tokens, weights[tokens], np.concatenate([[0], np.cumsum(lengths)]), width)
     scales = np.concatenate(
-        [np.sqrt(rarity(field.counts, len(records))) * stress[f] for f, field in zip(used or [0], fields, strict=True)]
+        [
+            np.sqrt(rarity(field.counts, len(records))) * stress[f]
+            for f, field in zip(used or [0], fields, strict=True)
+        ]
     ).astype(np.float32)
     codes = records.codes[:, used or [0]]
     offsets = np.cumsum([0] + [len(field.counts) for field in fields[:-1]], dtype=np.int32)

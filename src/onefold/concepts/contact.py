@@ -9,11 +9,15 @@ PHONE_DIGITS = 9
 """The last digits of a number are the same with or without a country code or a trunk zero."""
 FILLER_NUMBER = "^(?:" + "|".join(f"{digit}{{6,}}" for digit in range(10)) + "|1?234567890?|9?876543210?)$"
 CODE = pattern(r"[a-z\d_./#-]*\d[a-z\d_./#-]*(?: [a-z]?\d+[a-z]?)*")
-NO_MAILBOX = r"^(?:no|none|n\W?a|null|unknown|test|x+|noemail|no\W(?:e\W?)?mail|nomail|no\W?reply|donotreply)(?:@|$)"
+NO_MAILBOX = (
+    r"^(?:no|none|n\W?a|null|unknown|test|x+|noemail|no\W(?:e\W?)?mail|nomail|no\W?reply|donotreply)(?:@|$)"
+)
 
 
 def _phone(values: pl.Series) -> pl.Series:
-    digits = values.str.replace_all(r"(?i)\.0$|(?:x|ext|#)\W*[0-9]{1,5}\s*$|[^0-9]", "").str.tail(PHONE_DIGITS)
+    digits = values.str.replace_all(r"(?i)\.0$|(?:x|ext|#)\W*[0-9]{1,5}\s*$|[^0-9]", "").str.tail(
+        PHONE_DIGITS
+    )
     return without(digits, (digits.str.len_bytes() < 5) | digits.str.contains(FILLER_NUMBER))
 
 
@@ -21,11 +25,17 @@ def _email(values: pl.Series) -> pl.Series:
     text = fold(values)
     if text.str.contains(r"[\s<:+]").any():
         text = text.str.replace_all(r"^.*<|>.*$|mailto:|\s", "").str.replace(r"\+[^@]*@", "@")
-    return without(text, (text.str.len_bytes() < 6) | text.str.contains(NO_MAILBOX) | ~text.str.contains("[@.]"))
+    return without(
+        text, (text.str.len_bytes() < 6) | text.str.contains(NO_MAILBOX) | ~text.str.contains("[@.]")
+    )
 
 
 def _url(values: pl.Series) -> pl.Series:
-    text = fold(values).str.strip_chars().str.replace_all(r"^(?:\w+://)?(?:www\.)?|/?(?:index\.\w+)?(?:#.*)?$", "")
+    text = (
+        fold(values)
+        .str.strip_chars()
+        .str.replace_all(r"^(?:\w+://)?(?:www\.)?|/?(?:index\.\w+)?(?:#.*)?$", "")
+    )
     return without(text, ~text.str.contains(".", literal=True))
 
 
@@ -43,8 +53,10 @@ register_concept(
         measure="code",
         signs=Signs(
             "phone\\d?|telephone|tel|mobile|mob|cell|fax|telefon|telefono|telefone|telefoon|handy|portable|msisdn",
-            lambda value: pattern(r"\+?(?:[-. /()]*\d){7,15}(?: ?(?:x|ext).*)?")(value)
-            * (0.5 + 0.5 * value.str.contains(r"^[+(]|^0\d{9,10}$|\d{3}\D+\d{3}\D+\d{4}|^0\d+[ /]")),
+            lambda value: (
+                pattern(r"\+?(?:[-. /()]*\d){7,15}(?: ?(?:x|ext).*)?")(value)
+                * (0.5 + 0.5 * value.str.contains(r"^[+(]|^0\d{9,10}$|\d{3}\D+\d{3}\D+\d{4}|^0\d+[ /]"))
+            ),
             plausible=0.1,
             sure=0.58,
             certainty=1.3,
@@ -114,7 +126,10 @@ register_concept(
         "A long number or code of unknown meaning, which relatives may share.",
         measure="code",
         signs=Signs(
-            looks=CODE, sure=0.8, admits=lambda facts: facts.variety > 0.2 and not facts.middle < 1000, certainty=0.7
+            looks=CODE,
+            sure=0.8,
+            admits=lambda facts: facts.variety > 0.2 and not facts.middle < 1000,
+            certainty=0.7,
         ),
         clean=_identifier,
         odds=Odds(chance=1e-5, inexact=0.04, differ=0.15, related=0.3),

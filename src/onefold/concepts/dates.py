@@ -12,8 +12,10 @@ MONTHS = standard_forms(
 MONTH_NAME = rf"(?:{'|'.join(MONTHS)})[a-z]*"
 TIME = r"[ t,]+\d{1,2}:\d\d.*$"
 DATE = (
-    r"\d{4}[-/. ]\d{1,2}(?:[-/. ]\d{1,2})?|\d{1,2}[-/. ]+\d{1,2}[-/. ]+(?:\d\d|\d{4})|(?:1[6-9]|20)\d\d[01]\d[0-3]\d|"
-    rf"(?:[a-z]+,? )?(?:\d{{1,2}}(?:st|nd|rd|th)?[-/. ]*{MONTH_NAME}|{MONTH_NAME}[-/. ]+\d{{1,2}}(?:st|nd|rd|th)?)"
+    r"\d{4}[-/. ]\d{1,2}(?:[-/. ]\d{1,2})?|\d{1,2}[-/. ]+\d{1,2}[-/. ]+(?:\d\d|\d{4})|"
+    r"(?:1[6-9]|20)\d\d[01]\d[0-3]\d|"
+    rf"(?:[a-z]+,? )?(?:\d{{1,2}}(?:st|nd|rd|th)?[-/. ]*{MONTH_NAME}|"
+    rf"{MONTH_NAME}[-/. ]+\d{{1,2}}(?:st|nd|rd|th)?)"
     r"[-/., ]*(?:\d\d|\d{4})"
 )
 SPREADSHEET_EPOCH = -25_569
@@ -39,7 +41,9 @@ def _numbers(values: pl.Series) -> pl.DataFrame:
     numbers = serial.cast(pl.Date).cast(pl.String).fill_null(spaced).str.extract_all(r"\d{1,4}")
     frame = fold(values).str.strip_chars().str.replace(TIME, "").to_frame("text")
     frame = frame.select(numbers=numbers, named=_month(text), estimated=text.str.ends_with("~"))
-    each = {name: pl.col("numbers").list.get(i, null_on_oob=True).cast(pl.Int64) for i, name in enumerate("abc")}
+    each = {
+        name: pl.col("numbers").list.get(i, null_on_oob=True).cast(pl.Int64) for i, name in enumerate("abc")
+    }
     return frame.with_columns(**each)
 
 
@@ -48,7 +52,9 @@ def _clean(values: pl.Series) -> pl.Series:
     a, b, c, named = (pl.col(name) for name in ("a", "b", "c", "named"))
     year_first = a > 31
     # The dates that can be read only one way decide for the others.
-    month_first = (~year_first & (b > 12) & c.is_not_null()).sum() > (~year_first & (a > 12) & named.is_null()).sum()
+    month_first = (~year_first & (b > 12) & c.is_not_null()).sum() > (
+        ~year_first & (a > 12) & named.is_null()
+    ).sum()
     day_first = (a > 12) | ((b <= 12) & ~month_first)
     year = pl.when(year_first).then(a).otherwise(pl.coalesce(c, b))
     year = pl.when(year < 100).then(year + 1900 + 100 * (year < CENTURY_PIVOT)).otherwise(year)
@@ -68,7 +74,9 @@ def _clean(values: pl.Series) -> pl.Series:
 
 def _assemble(parts: pl.DataFrame) -> pl.Series:
     def number(part: str) -> pl.Expr:
-        return pl.col(part).str.extract(r"(\d{1,4})").cast(pl.Int64) if part in parts else pl.lit(None, pl.Int64)
+        return (
+            pl.col(part).str.extract(r"(\d{1,4})").cast(pl.Int64) if part in parts else pl.lit(None, pl.Int64)
+        )
 
     month = number("month")
     if "month" in parts:
@@ -78,7 +86,9 @@ def _assemble(parts: pl.DataFrame) -> pl.Series:
     return parts.select(
         pl.coalesce(
             pl.col("whole") if "whole" in parts else None,
-            pl.when(year > 0).then(pl.format("{}-{}-{}", year, month.fill_null(0), number("day").fill_null(0))),
+            pl.when(year > 0).then(
+                pl.format("{}-{}-{}", year, month.fill_null(0), number("day").fill_null(0))
+            ),
             pl.format("{}~", number("year_of_age") - number("age")),
         )
     ).to_series()

@@ -33,15 +33,21 @@ def _gather() -> pl.DataFrame:
     import nicknames
 
     lists = [
-        pl.DataFrame({"word": words(pl.Series(_faker_words(*source))).unique()}).with_columns(list=pl.lit(name))
+        pl.DataFrame({"word": words(pl.Series(_faker_words(*source))).unique()}).with_columns(
+            list=pl.lit(name)
+        )
         for name, source in FAKER_LISTS.items()
     ]
-    formal = pl.DataFrame([(t.name1, t.name2) for t in nicknames.name_triplets()], ["word", "variant"], orient="row")
+    formal = pl.DataFrame(
+        [(t.name1, t.name2) for t in nicknames.name_triplets()], ["word", "variant"], orient="row"
+    )
     short = formal.join(formal, on="word").select(word="variant", variant="variant_right")
     # Bob and Rob are one name. Two names that merely share a nickname (Al) are not.
     pairs = pl.concat([formal, short]).filter(pl.col("word") != pl.col("variant")).unique()
     lists.append(pairs.with_columns(list=pl.lit("nickname")))
-    lists.append(pl.DataFrame({"word": pl.concat(formal.get_columns()).unique()}).with_columns(list=pl.lit("given")))
+    lists.append(
+        pl.DataFrame({"word": pl.concat(formal.get_columns()).unique()}).with_columns(list=pl.lit("given"))
+    )
     return pl.concat(lists, how="diagonal").drop_nulls("word")
 
 

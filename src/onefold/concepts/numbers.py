@@ -7,9 +7,18 @@ from onefold.concepts.spelling import code, fold, without
 
 NUMBER = r"-?\d[\d.,' ]*"
 CURRENCY = r"(?:\$|usd|eur|gbp|chf|l|y=|rs\.?)"
-UNITS = {
+UNITS: dict[str, dict[str, float]] = {
     "g": {"mg": 0.001, "g": 1, "gr": 1, "gram": 1, "kg": 1000, "oz": 28.3495, "lb": 453.592, "t": 1e6},
-    "ml": {"ml": 1, "cl": 10, "dl": 100, "l": 1000, "ltr": 1000, "litre": 1000, "liter": 1000, "gal": 3785.41},
+    "ml": {
+        "ml": 1,
+        "cl": 10,
+        "dl": 100,
+        "l": 1000,
+        "ltr": 1000,
+        "litre": 1000,
+        "liter": 1000,
+        "gal": 3785.41,
+    },
     "mm": {"mm": 1, "cm": 10, "m": 1000, "km": 1e6, "in": 25.4, "inch": 25.4, '"': 25.4, "ft": 304.8},
     "mb": {"kb": 0.001, "mb": 1, "gb": 1000, "tb": 1e6},
     "w": {"w": 1, "kw": 1000},
@@ -66,8 +75,10 @@ register_concept(
         measure="amount",
         signs=Signs(
             "price|cost|amount|total|balance|salary|income|revenue|fee|preis|betrag|prix|precio",
-            lambda value: pattern(rf"{CURRENCY}? ?{NUMBER}{CURRENCY}?")(value)
-            * (0.5 + 0.5 * value.str.contains(r"[$a-z]|^-?[\d,]*\d\.\d+$|^-?[\d.]*\d,\d+$")),
+            lambda value: (
+                pattern(rf"{CURRENCY}? ?{NUMBER}{CURRENCY}?")(value)
+                * (0.5 + 0.5 * value.str.contains(r"[$a-z]|^-?[\d,]*\d\.\d+$|^-?[\d.]*\d,\d+$"))
+            ),
             plausible=0.3,
             sure=0.6,
             certainty=0.9,
@@ -98,7 +109,11 @@ register_concept(
         "A year by itself.",
         measure="years",
         signs=Signs(
-            "year|yr|yob|jahr|annee|ano", pattern(r"\W*(?:1[5-9]|20)\d\d(?:\.0|[a-z]?\W*)"), 0.4, 0.85, certainty=1.6
+            "year|yr|yob|jahr|annee|ano",
+            pattern(r"\W*(?:1[5-9]|20)\d\d(?:\.0|[a-z]?\W*)"),
+            0.4,
+            0.85,
+            certainty=1.6,
         ),
         clean=lambda values: values.str.extract(r"((?:1\d|20)\d\d)"),
         odds=Odds(chance=0.05, inexact=0.06, differ=0.02, related=0.2),

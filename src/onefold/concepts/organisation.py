@@ -6,8 +6,8 @@ from onefold.concepts.registry import Concept, Odds, Signs, register_concept
 from onefold.concepts.spelling import standard_forms, words
 
 LEGAL_FORMS = (
-    "inc incorporated corp corporation co company ltd limited llc llp lp plc pty pte pvt gmbh mbh ag kg kgaa ohg "
-    "ug ev sa sas sarl sl srl spa bv nv ab oy oyj aps asa kk ltda sdn bhd ooo"
+    "inc incorporated corp corporation co company ltd limited llc llp lp plc pty pte pvt "
+    "gmbh mbh ag kg kgaa ohg ug ev sa sas sarl sl srl spa bv nv ab oy oyj aps asa kk ltda sdn bhd ooo"
 )
 ABBREVIATIONS = standard_forms(
     "university univ uni universitat universita universite universidad universidade universiteit;"

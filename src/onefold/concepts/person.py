@@ -117,7 +117,9 @@ def _looks_like(name: str, other: str) -> Signs:
         word = value.str.extract(r"^([a-z]{2,})(?: [a-z]\.?|-[a-z]+)?$")
         return (listed(word, name) * (1 - 0.4 * listed(word, other))).fill_null(0)
 
-    return Signs(looks=looks, plausible=0, sure=0.2, admits=lambda facts: facts.distinct >= min(facts.filled / 3, 30))
+    return Signs(
+        looks=looks, plausible=0, sure=0.2, admits=lambda facts: facts.distinct >= min(facts.filled / 3, 30)
+    )
 
 
 def _named(signs: Signs, headers: str, certainty: float) -> Signs:
@@ -192,7 +194,11 @@ register_concept(
         "honorific",
         "Mr, Mrs, Dr and the like. Counts for the gender that it shows.",
         signs=Signs(
-            "title|salutation|honorific|prefix|anrede|civilite", pattern(rf"(?:(?:{TITLES})[. &]*)+"), 0.4, 0.7, certainty=1.9
+            "title|salutation|honorific|prefix|anrede|civilite",
+            pattern(rf"(?:(?:{TITLES})[. &]*)+"),
+            0.4,
+            0.7,
+            certainty=1.9,
         ),
         clean=_honorific,
     )

@@ -11,8 +11,9 @@ from onefold.concepts.spelling import code, fold, standard_forms, without, words
 
 STREET_TYPES = standard_forms(
     "st street str strasse saint; rd road; av avenue ave avenida; blvd boulevard blv bd; dr drive drv; ln lane;"
-    "ct court crt; pl place platz; cl close; cres crescent; ter terrace terr tce; cir circle; sq square;"
-    "pkwy parkway; hwy highway; trl trail; wy way; gdns gardens; cct circuit; pde parade; gr grove; aly alley"
+    "ct court crt; pl place platz; cl close; cres crescent; ter terrace terr tce; cir circle;"
+    "sq square; pkwy parkway; hwy highway; trl trail; wy way; gdns gardens;"
+    "cct circuit; pde parade; gr grove; aly alley"
 )
 UNIT_WORDS = "apt apartment appt flat unit suite ste room rm floor house no nr number bldg building"
 STREET_WORDS = STREET_TYPES | standard_forms(
@@ -22,18 +23,24 @@ STREET_WORDS = STREET_TYPES | standard_forms(
 )
 STREET_SIGN = (
     rf"\w+ (?:{'|'.join({*STREET_TYPES, *STREET_TYPES.values()} - {'saint'})})\b|"
-    r"\w(?:strasse|str\.|weg|gasse|allee|platz|straat|laan|gatan|vagen|vej)\b|\b(?:rue|calle|rua|via|ul|p\.? ?o\.? box)\b"
+    r"\w(?:strasse|str\.|weg|gasse|allee|platz|straat|laan|gatan|vagen|vej)\b|"
+    r"\b(?:rue|calle|rua|via|ul|p\.? ?o\.? box)\b"
 )
 LETTERED_POSTCODE = r"[a-z]{1,2}\d[a-z\d]? ?\d[a-z]{2}|[a-z]\d[a-z] ?\d[a-z]\d|\d{4} ?[a-z]{2}"
 POSTCODE = rf"{LETTERED_POSTCODE}|\d{{4,6}}(?:-\d{{3,4}})?"
-STREET_HEADERS = "address|addr|address\\d|street|strasse|adresse|anschrift|direccion|indirizzo|endereco|adres|rue|calle"
+STREET_HEADERS = (
+    "address|addr|address\\d|street|strasse|adresse|anschrift|direccion|indirizzo|endereco|adres|rue|calle"
+)
 
 
 def _street(values: pl.Series) -> pl.Series:
     text = words(values, STREET_WORDS)
-    if text.str.contains(r"\Bstr(?:asse)?\b").any():
-        text = text.str.replace_all(r"\Bstr(?:asse)?\b", " st")
-    return text
+    # German writes the street's type onto its name.
+    return (
+        text.str.replace_many(["strasse", "str "], [" st", " st "])
+        if text.str.contains("str(?:asse| )").any()
+        else text
+    )
 
 
 def _with_number(parts: pl.DataFrame) -> pl.Series:
@@ -72,7 +79,9 @@ def _point(values: pl.Series) -> pl.Series:
 def _looks_like_street(value: pl.Expr) -> pl.Expr:
     numbered = value.str.contains(r"^\d{1,5}[a-z]?,? +(?:[a-z.]+ |\d+(?:st|nd|rd|th)\b|[a-z]{3})")
     signed = value.str.contains(STREET_SIGN) & (value.str.len_bytes() < 120)
-    return pl.max_horizontal(signed.cast(pl.Float32), 0.7 * numbered, 0.2 * value.str.contains(r"^[^@]*[a-z]{3}[^@]*$"))
+    return pl.max_horizontal(
+        signed.cast(pl.Float32), 0.7 * numbered, 0.2 * value.str.contains(r"^[^@]*[a-z]{3}[^@]*$")
+    )
 
 
 def _within(*finer: str) -> dict[str, float]:
@@ -84,7 +93,13 @@ register_concept(
         "street",
         "A street with its house and flat numbers.",
         measure="street",
-        signs=Signs(f"(?:{STREET_HEADERS})(?! (?:type|city|town|state|country))", _looks_like_street, plausible=0.17, sure=0.55, certainty=1.4),
+        signs=Signs(
+            f"(?:{STREET_HEADERS})(?! (?:type|city|town|state|country))",
+            _looks_like_street,
+            plausible=0.17,
+            sure=0.55,
+            certainty=1.4,
+        ),
         clean=_street,
         odds=Odds(chance=2e-5, inexact=0.2, differ=0.15, related=0.8),
         parts=("number", "unit"),
@@ -98,8 +113,10 @@ register_concept(
         "A whole address in one cell, split into street, city and postcode.",
         signs=Signs(
             STREET_HEADERS,
-            lambda value: value.str.contains(r"^[^@]*[a-z]{3}[^@]*[,\n][^@]*[a-z]{3}[^\d]*(?:$|\d{4}|\d[a-z]{2})")
-            * pl.max_horizontal(_looks_like_street(value), 0.6 * value.str.contains(r"\d")),
+            lambda value: (
+                value.str.contains(r"^[^@]*[a-z]{3}[^@]*[,\n][^@]*[a-z]{3}[^\d]*(?:$|\d{4}|\d[a-z]{2})")
+                * pl.max_horizontal(_looks_like_street(value), 0.6 * value.str.contains(r"\d"))
+            ),
             plausible=0.3,
             sure=0.62,
             certainty=2.0,
@@ -114,7 +131,9 @@ register_concept(
         measure="code",
         signs=Signs(
             "zip|zipcode|zip\\d|post ?code|postal|plz|postleitzahl|^cp$|^cap$|cep|pin ?code|postnummer",
-            lambda value: pl.max_horizontal(1.0 * pattern(LETTERED_POSTCODE)(value), 0.8 * pattern(POSTCODE)(value)),
+            lambda value: pl.max_horizontal(
+                1.0 * pattern(LETTERED_POSTCODE)(value), 0.8 * pattern(POSTCODE)(value)
+            ),
             plausible=0.1,
             sure=0.7,
             admits=lambda facts: facts.shares["postcode"] > 0.82 or facts.variety < 0.9 or facts.filled < 200,
@@ -128,8 +147,8 @@ register_concept(
         "city",
         "A city, town or district.",
         signs=Signs(
-            "city|town|suburb|locality|village|municipality|birth ?place|place of birth|ort|wohnort|stadt|ville|"
-            "ciudad|citta|cidade|plaats|woonplaats",
+            "city|town|suburb|locality|village|municipality|birth ?place|place of birth|ort|"
+            "wohnort|stadt|ville|ciudad|citta|cidade|plaats|woonplaats",
             lambda value: listed(value, "city"),
             plausible=0,
             sure=0.4,
@@ -151,7 +170,9 @@ register_concept(
         ),
         clean=code,
         measure="exact",
-        odds=Odds(chance=0.15, inexact=0, differ=0.08, related=0.9, follows=_within("street", "postcode", "city")),
+        odds=Odds(
+            chance=0.15, inexact=0, differ=0.08, related=0.9, follows=_within("street", "postcode", "city")
+        ),
     )
 )
 register_concept(
@@ -159,10 +180,18 @@ register_concept(
         "country",
         "A country.",
         signs=Signs(
-            "country|nationality|land|pays|pais|paese", lambda value: listed(value, "country"), 0, 0.6, certainty=1.7
+            "country|nationality|land|pays|pais|paese",
+            lambda value: listed(value, "country"),
+            0,
+            0.6,
+            certainty=1.7,
         ),
         odds=Odds(
-            chance=0.5, inexact=0.05, differ=0.08, related=0.9, follows=_within("street", "postcode", "city", "region")
+            chance=0.5,
+            inexact=0.05,
+            differ=0.08,
+            related=0.9,
+            follows=_within("street", "postcode", "city", "region"),
         ),
     )
 )

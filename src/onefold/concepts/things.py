@@ -64,7 +64,9 @@ register_concept(
         "category",
         "One of a few values.",
         measure="exact",
-        signs=Signs(sure=0, admits=lambda facts: facts.distinct <= 12 and facts.variety <= 0.5, certainty=0.3),
+        signs=Signs(
+            sure=0, admits=lambda facts: facts.distinct <= 12 and facts.variety <= 0.5, certainty=0.3
+        ),
         odds=Odds(chance=0.3, inexact=0, differ=0.35, related=0.4),
     )
 )

@@ -30,7 +30,9 @@ def compete(pairs: Array, log_odds: Array, sources: Array, unique: Array) -> Arr
     odds = np.exp(np.minimum(high, 14 + 4 * np.log1p(np.maximum(high - 14, 0) / 4)))
     contests, contested = [], []
     for chooser, chosen in (ends, ends[::-1]):
-        contests.append(np.unique(chooser.astype(np.int64) * len(unique) + sources[chosen], return_inverse=True)[1])
+        contests.append(
+            np.unique(chooser.astype(np.int64) * len(unique) + sources[chosen], return_inverse=True)[1]
+        )
         contested.append(unique[sources[chosen]])
     free = [np.ones(len(running)), np.ones(len(running))]
     for turn in range(2 * ROUNDS):

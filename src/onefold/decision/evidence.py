@@ -31,7 +31,9 @@ class Witness:
         leading = list(dict.fromkeys(parent for own in parents.values() for parent in own))
         bits = {name: 1 << place for place, name in enumerate(leading)}
         self._bits = np.array([bits.get(field.name, 0) for field in fields], np.int64)
-        self._parents = np.array([sum(bits[name] for name in parents[field.name]) for field in fields], np.int64)
+        self._parents = np.array(
+            [sum(bits[name] for name in parents[field.name]) for field in fields], np.int64
+        )
         self._different = np.array([field.measure.different for field in fields], np.int64)
         commonness = []
         for agrees, field in zip(self._agrees, fields, strict=True):

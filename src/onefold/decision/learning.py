@@ -6,7 +6,17 @@ from onefold.arrays import Array
 from onefold.cleaning import Records
 from onefold.comparison import Comparer, Parents, Sample, naming_field
 from onefold.decision.evidence import Evidence, tally
-from onefold.decision.priors import CONTEXTS, MATCH, RELATED, SOME_AGREE, SOME_NEAR, UNRELATED, alike, by_chance, sharing
+from onefold.decision.priors import (
+    CONTEXTS,
+    MATCH,
+    RELATED,
+    SOME_AGREE,
+    SOME_NEAR,
+    UNRELATED,
+    alike,
+    by_chance,
+    sharing,
+)
 from onefold.decision.weights import Weights
 from onefold.measures import EXACT, LEVEL_COUNT, MISSING
 
@@ -37,7 +47,9 @@ class Learner:
         self._alike = np.array([alike(field) for field in fields])
         self._by_chance = np.array([by_chance(field) for field in fields])
         follows = [max(parents[field.name].values(), default=0.0) for field in fields]
-        self._sharing = np.stack([sharing(*pair) for pair in zip(fields, follows, strict=True)], axis=1)[..., None]
+        self._sharing = np.stack([sharing(*pair) for pair in zip(fields, follows, strict=True)], axis=1)[
+            ..., None
+        ]
         self._personal = np.array([field.concept.odds.personal for field in fields], np.bool_)[:, None, None]
         self._far = np.zeros((len(fields), 1, LEVEL_COUNT), np.bool_)
         self._echo = np.zeros((len(fields), CONTEXTS, LEVEL_COUNT))
@@ -60,7 +72,9 @@ class Learner:
         each = min(0.25 * len(self._records) / max(self._records.pair_count, 1), 0.1)
         return Weights(np.array([each, each, 1 - 2 * each]), self._expected(usual, self._alike), usual)
 
-    def fit(self, weights: Weights | None = None, known: Array | None = None, rounds: int = ROUNDS) -> Weights:
+    def fit(
+        self, weights: Weights | None = None, known: Array | None = None, rounds: int = ROUNDS
+    ) -> Weights:
         """Improve `weights`. `known` gives each pair's chance of being a match, or NaN."""
         weights = weights or self.start()
         for _ in range(rounds):
@@ -92,7 +106,9 @@ class Learner:
         # A level that only a pair or two show would otherwise vouch for those very pairs.
         counts[MATCH] *= counts[MATCH] / (counts[MATCH] + FEW_PAIRS)
         tables = _smoothed(counts, expected, strength)
-        tables[UNRELATED] = np.maximum(tables[UNRELATED], np.minimum(self._rarest[:, None], expected[UNRELATED]))
+        tables[UNRELATED] = np.maximum(
+            tables[UNRELATED], np.minimum(self._rarest[:, None], expected[UNRELATED])
+        )
         tables[UNRELATED] = np.maximum(tables[UNRELATED], self._echo)
         matches, related = totals[MATCH] + 1, totals[RELATED] + 1
         tables[MATCH] = self._leashed_matches(tables[MATCH], related / matches)

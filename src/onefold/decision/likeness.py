@@ -45,7 +45,9 @@ class Likeness:
 
     def log_odds(self, cosine: Array, crowd: Array, field_log_odds: Array, clash: Array) -> Array:
         """`crowd` is how alike each pair's rows are to their neighbours; `clash`, that numbers differ."""
-        needed = np.minimum(self.cut + crowd * CROWDING / (1 + (self.duplicates / CROWD_FADES) ** 2), HIGHEST_CUT)
+        needed = np.minimum(
+            self.cut + crowd * CROWDING / (1 + (self.duplicates / CROWD_FADES) ** 2), HIGHEST_CUT
+        )
         tip = self.sway * np.tanh((field_log_odds - self.centre) / WIDTH)
         odds: Array = SLOPE * (cosine - needed + tip - CLASH * clash)
         return odds
@@ -71,7 +73,9 @@ def likeness_for(records: Records, roots: Array | None, *, learned: bool) -> Lik
 
 def stresses(records: Records, name: int) -> Array:
     """How much each field counts in the cosine: the name most, what is said about it least."""
-    stress = np.array([ASIDE_STRESS if f.concept.name in ("description", "list") else 1.0 for f in records.fields])
+    stress = np.array(
+        [ASIDE_STRESS if f.concept.name in ("description", "list") else 1.0 for f in records.fields]
+    )
     stress[name] = NAME_STRESS
     return stress
 

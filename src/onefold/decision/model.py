@@ -71,10 +71,14 @@ class Model:
         try:
             data = json.loads(text)
             if data["version"] > MODEL_VERSION:
-                raise SpecError(f"{place} has format version {data['version']}, which needs a newer onefold. Upgrade it.")
+                raise SpecError(
+                    f"{place} has format version {data['version']}, which needs a newer onefold. Upgrade it."
+                )
             return _from_data(data)
         except (ValueError, KeyError, TypeError, AttributeError):
-            raise SpecError(f"{place} is not a onefold model, or is damaged. `--save-model` writes one.") from None
+            raise SpecError(
+                f"{place} is not a onefold model, or is damaged. `--save-model` writes one."
+            ) from None
 
     def save(self, path: str | Path) -> None:
         with whole_file(Path(path)) as draft:

@@ -45,4 +45,6 @@ class Weights:
         """For a match: as it stands, and if the two records were known to be close in some way."""
         joint = self.joint(evidence)
         near = joint[UNRELATED] * (self.shares[MATCH] / self.shares[UNRELATED])
-        return np.log(joint[MATCH] / (joint[RELATED] + joint[UNRELATED])), np.log(joint[MATCH] / (joint[RELATED] + near))
+        return np.log(joint[MATCH] / (joint[RELATED] + joint[UNRELATED])), np.log(
+            joint[MATCH] / (joint[RELATED] + near)
+        )

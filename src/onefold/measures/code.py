@@ -1,7 +1,5 @@
 """Compare codes: phone numbers, postcodes, identifiers, e-mail addresses."""
 
-import numpy as np
-
 from onefold.arrays import Array
 from onefold.kernel import kernel
 from onefold.measures.edits import edits, find
@@ -11,8 +9,7 @@ AT = ord("@")
 
 
 @kernel
-def _grade_codes(letters: Array, starts: Array, left: Array, right: Array, out: Array) -> None:
-    masks = np.zeros(256, np.uint64)
+def _grade_codes(letters: Array, starts: Array, masks: Array, left: Array, right: Array, out: Array) -> None:
     for pair in range(len(out)):
         a, a_end = starts[left[pair]], starts[left[pair] + 1]
         b, b_end = starts[right[pair]], starts[right[pair] + 1]
@@ -31,14 +28,15 @@ def _grade_codes(letters: Array, starts: Array, left: Array, right: Array, out: 
 
 
 @kernel
-def _grade_emails(letters: Array, starts: Array, left: Array, right: Array, out: Array) -> None:
-    masks = np.zeros(256, np.uint64)
+def _grade_emails(letters: Array, starts: Array, masks: Array, left: Array, right: Array, out: Array) -> None:
     for pair in range(len(out)):
         a, a_end = starts[left[pair]], starts[left[pair] + 1]
         b, b_end = starts[right[pair]], starts[right[pair] + 1]
         a_at, b_at = find(letters, a, a_end, AT), find(letters, b, b_end, AT)
-        whole = edits(letters, a, a_end, b, b_end, masks)
         mailbox = edits(letters, a, a_at, b, b_at, masks)
+        whole = (
+            edits(letters, a, a_end, b, b_end, masks) if mailbox <= 3 or a_at == a_end or b_at == b_end else 4
+        )
         length = a_at - a if a_at - a > b_at - b else b_at - b
         if whole == 1 and (mailbox == 0 or length >= 4):
             out[pair] = 0

@@ -1,6 +1,5 @@
 """Compare dates, written `yyyymmdd` with 00 for an unknown part and `~` after an estimated year."""
 
-import numpy as np
 import polars as pl
 
 from onefold.arrays import Array
@@ -25,8 +24,9 @@ def _prepare(vocabulary: Vocabulary) -> Grader:
 
 
 @kernel
-def _grade(letters: Array, starts: Array, numbers: Array, left: Array, right: Array, out: Array) -> None:
-    masks = np.zeros(256, np.uint64)
+def _grade(
+    letters: Array, starts: Array, numbers: Array, masks: Array, left: Array, right: Array, out: Array
+) -> None:
     for pair in range(len(out)):
         x, y = left[pair], right[pair]
         if numbers[x] < numbers[y]:
@@ -51,7 +51,15 @@ def _grade(letters: Array, starts: Array, numbers: Array, left: Array, right: Ar
         elif years == 0 and month == other_month:
             level = SAME_MONTH
         if level == UNLIKE and years <= 50:
-            level = NEXT_YEAR if years <= 1 else NEAR_YEAR if years <= 3 else GENERATION if years >= 16 else UNLIKE
+            level = (
+                NEXT_YEAR
+                if years <= 1
+                else NEAR_YEAR
+                if years <= 3
+                else GENERATION
+                if years >= 16
+                else UNLIKE
+            )
         out[pair] = level
 
 

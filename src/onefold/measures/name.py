@@ -67,11 +67,11 @@ def _grade(
     standing: Array,
     variant_starts: Array,
     variants: Array,
+    masks: Array,
     left: Array,
     right: Array,
     out: Array,
 ) -> None:
-    masks = np.zeros(256, np.uint64)
     for pair in range(len(out)):
         x, y = left[pair], right[pair]
         if x > y:

@@ -4,7 +4,15 @@ import numpy as np
 import polars as pl
 
 from onefold.arrays import Array
-from onefold.measures.registry import DIFFERENT, Grader, Level, Measure, Vocabulary, first_true, register_measure
+from onefold.measures.registry import (
+    DIFFERENT,
+    Grader,
+    Level,
+    Measure,
+    Vocabulary,
+    first_true,
+    register_measure,
+)
 
 EARTH_RADIUS_KM = 6371.0
 

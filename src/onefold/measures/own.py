@@ -5,7 +5,15 @@ from collections.abc import Callable
 import numpy as np
 
 from onefold.arrays import Array, pack_pairs, unpack_pairs
-from onefold.measures.registry import DIFFERENT, Grader, Level, Measure, Vocabulary, first_true, register_measure
+from onefold.measures.registry import (
+    DIFFERENT,
+    Grader,
+    Level,
+    Measure,
+    Vocabulary,
+    first_true,
+    register_measure,
+)
 
 
 def register_similarity(name: str, similarity: Callable[[str, str], float], *, summary: str = "") -> Measure:
@@ -19,7 +27,9 @@ def register_similarity(name: str, similarity: Callable[[str, str], float], *, s
 
         def grade(left: Array, right: Array) -> Array:
             pairs, back = np.unique(pack_pairs(left, right), return_inverse=True)
-            found = np.array([similarity(values[a], values[b]) for a, b in zip(*unpack_pairs(pairs), strict=True)])
+            found = np.array(
+                [similarity(values[a], values[b]) for a, b in zip(*unpack_pairs(pairs), strict=True)]
+            )
             return first_true(found >= 0.9, found >= 0.75, found >= 0.5)[back]
 
         return grade

@@ -42,7 +42,7 @@ DIFFERENT = Level("different")
 
 @dataclass(frozen=True)
 class Vocabulary:
-    """A field's distinct cleaned values, sorted, and how many rows hold each."""
+    """A field's distinct cleaned values, and how many rows hold each."""
 
     values: pl.Series
     counts: Array
@@ -98,11 +98,11 @@ def measure_named(name: str) -> Measure:
 
 
 def kernel_grader(kernel: Callable[..., None], *prepared: Array) -> Grader:
-    """Wrap a kernel whose arguments are `*prepared, left, right, out`."""
+    """Wrap a kernel whose arguments are `*prepared, masks, left, right, out`; `masks` is for `edits`."""
 
     def grade(left: Array, right: Array) -> Array:
         out = np.empty(len(left), np.uint8)
-        kernel(*prepared, left, right, out)
+        kernel(*prepared, np.zeros(256, np.uint64), left, right, out)
         return out
 
     return grade

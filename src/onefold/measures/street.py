@@ -3,9 +3,17 @@
 import numpy as np
 
 from onefold.arrays import Array
-from onefold.kernel import kernel
+from onefold.kernel import Integer, kernel
 from onefold.measures.edits import SPACE, common_start, edits
-from onefold.measures.registry import DIFFERENT, Level, Measure, kernel_grader, register_measure
+from onefold.measures.registry import (
+    DIFFERENT,
+    Grader,
+    Level,
+    Measure,
+    Vocabulary,
+    kernel_grader,
+    register_measure,
+)
 
 SLIP, NO_NUMBER, NUMBER_SLIP, OTHER_UNIT, LOOSE, OTHER_NUMBER, UNLIKE = range(7)
 ROOM = 64
@@ -39,10 +47,10 @@ def _split(letters: Array, start: int, end: int, parts: Array, at: int) -> tuple
 
 
 @kernel
-def _grade(letters: Array, starts: Array, left: Array, right: Array, out: Array) -> None:
-    masks = np.zeros(256, np.uint64)
-    parts = np.zeros(6 * ROOM, np.uint8)
-    a = np.int64(0)
+def _grade(
+    letters: Array, starts: Array, parts: Array, masks: Array, left: Array, right: Array, out: Array
+) -> None:
+    a: Integer = np.int64(0)
     b = a + 3 * ROOM
     for pair in range(len(out)):
         x, y = left[pair], right[pair]
@@ -67,10 +75,21 @@ def _grade(letters: Array, starts: Array, left: Array, right: Array, out: Array)
                 out[pair] = NO_NUMBER
             else:
                 out[pair] = NUMBER_SLIP if number_edits == 1 and not other_unit else OTHER_NUMBER
-        elif number_edits == 0 and not other_unit and (distance * 2 <= long or (numbered and slips * 3 <= short)):
+        elif (
+            number_edits == 0
+            and not other_unit
+            and (distance * 2 <= long or (numbered and slips * 3 <= short))
+        ):
             out[pair] = LOOSE
         else:
             out[pair] = UNLIKE
+
+
+def _prepare(vocabulary: Vocabulary) -> Grader:
+    letters, starts = vocabulary.spelling
+    return lambda left, right: kernel_grader(_grade, letters, starts, np.zeros(6 * ROOM, np.uint8))(
+        left, right
+    )
 
 
 register_measure(
@@ -86,7 +105,7 @@ register_measure(
             Level("other number", share=0.04, chance=2e-3),
             DIFFERENT,
         ),
-        prepare=lambda vocabulary: kernel_grader(_grade, *vocabulary.spelling),
+        prepare=_prepare,
         example=("4 mill dr 35", "4 mill dr 12", "other flat"),
     )
 )

@@ -4,7 +4,16 @@ import numpy as np
 import polars as pl
 
 from onefold.arrays import Array
-from onefold.measures.registry import DIFFERENT, FIRST_LEVEL, Grader, Level, Measure, Vocabulary, first_true, register_measure
+from onefold.measures.registry import (
+    DIFFERENT,
+    FIRST_LEVEL,
+    Grader,
+    Level,
+    Measure,
+    Vocabulary,
+    first_true,
+    register_measure,
+)
 from onefold.measures.tokens import holders, rarity, token_space, tokenise, unit_vectors
 
 OTHER_NUMBER = FIRST_LEVEL + 4

@@ -28,7 +28,9 @@ def complete(spec: Spec, sources: Columns) -> Spec:
             given = spec.column(source, one.name)
             if given.concept:
                 fixed.add(one.name)
-                taken[one.name] = replace(given, reason=given.reason or "the spec says so") if given.ignored else given
+                taken[one.name] = (
+                    replace(given, reason=given.reason or "the spec says so") if given.ignored else given
+                )
                 continue
             guess = recognise(one, others, concepts)
             if one.name == spec.id_of(source) and given == Column():

@@ -1,5 +1,6 @@
 """Give each column its field, so that columns of different sources that hold the same thing meet."""
 
+import math
 import re
 from dataclasses import replace
 from functools import cache
@@ -9,7 +10,18 @@ from onefold.profiling.facts import Seen
 from onefold.profiling.together import Reading
 from onefold.tables import free_name
 
-LOOSE = {"title", "description", "list", "organisation", "text", "word", "category", "city", "region", "country"}
+LOOSE = {
+    "title",
+    "description",
+    "list",
+    "organisation",
+    "text",
+    "word",
+    "category",
+    "city",
+    "region",
+    "country",
+}
 CODES = {"identifier", "code", "number", "part_number", "postcode", "phone", "amount", "category", "word"}
 """Within each of these sets, a sample can make one concept look like another."""
 
@@ -20,7 +32,7 @@ def assign_fields(readings: list[Reading]) -> None:
     fields: dict[str, tuple[Seen, str]] = {}
     for reading in sorted(readings, key=lambda one: -one.seen[0].facts.rows if one.seen else 0):
         used = [s for s in reading.seen if not reading.taken[s.name].ignored]
-        own = {reading.taken[s.name].field for s in used}
+        own = {field for s in used if (field := reading.taken[s.name].field)}
         offers = []
         for seen in used:
             if not (column := reading.taken[seen.name]).field:
@@ -40,7 +52,7 @@ def assign_fields(readings: list[Reading]) -> None:
             if not (name := column.field):
                 # The elements of a name or an address fill the fields named after their concepts.
                 taken = {*fields, *own, *CONCEPTS} - ({column.concept} - {*fields, *own})
-                name = str(column.concept) if column.part else free_name(seen.name, taken - {None})
+                name = str(column.concept) if column.part else free_name(seen.name, taken)
                 reading.taken[seen.name] = replace(column, field=name)
             if not column.part:
                 fields.setdefault(name, (seen, str(column.concept)))
@@ -61,4 +73,4 @@ def _likeness(seen: Seen, concept: str, other: Seen, other_concept: str, overlap
         header *= 0.3  # "column 4" says where it stands, not what it holds
     same_kind = len(concepts) == 1 and concept not in ("text", "word", "category", "number")
     lengths = sorted((seen.facts.words, other.facts.words))
-    return header + 0.5 * same_kind + 2 * overlap * (lengths[0] / max(lengths[1], 1)) ** 0.5
+    return header + 0.5 * same_kind + 2 * overlap * math.sqrt(lengths[0] / max(lengths[1], 1))

@@ -8,14 +8,14 @@ from onefold.profiling.facts import Seen
 from onefold.spec import Column, ignore
 
 ROW_ID = "a row id"
-OURS = (
-    r"^(?:entity id|entity size|match probability|household id|true entity|suppressed|source)(?: \d+| onefold)?$"
-)
+OURS = r"^(?:entity id|entity size|match probability|household id|true entity|suppressed)(?: \d+)?$"
 BOOKKEEPING = (
     r"\b(?:source|batch|file ?name|created|updated|modified|loaded|imported|inserted|ingested|extracted|"
     r"timestamp|(?:load|import|update|create|entry|insert) (?:date|time|ts|dt))\b"
 )
-ROW_NUMBER = r"^(?:|unnamed \d+|index|idx|row|line|(?:row|line|rec|record|unique|uniq) ?(?:id|no|nr|num|number)|id)$"
+ROW_NUMBER = (
+    r"^(?:|unnamed \d+|index|idx|row|line|(?:row|line|rec|record|unique|uniq) ?(?:id|no|nr|num|number)|id)$"
+)
 ENOUGH_TO_TELL = 50
 """With fewer rows, a constant or nearly empty column may be chance."""
 
@@ -27,7 +27,7 @@ def has_words(facts: Facts, words: str) -> bool:
 def recognise(seen: Seen, others: Sequence[Seen], concepts: Mapping[str, Concept]) -> Column:
     """What `seen` is. `others` are the columns of the other sources."""
     facts = seen.facts
-    if re.match(OURS, facts.header) and not facts.header.startswith("source"):
+    if re.match(OURS, facts.header):
         return ignore("an earlier result")
     if not facts.filled:
         return ignore("empty")

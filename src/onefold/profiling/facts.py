@@ -13,8 +13,10 @@ from onefold.concepts.dates import DATE, MONTH_NAME
 from onefold.concepts.spelling import NOT_A_LETTER, PLACEHOLDERS, fold
 
 SAMPLE = 300
+PERCENTILES = {"low": 0.02, "middle": 0.5, "high": 0.98}
 SHAPES = {
-    "timestamp": rf"^(?:{DATE})[ t,]+(?:0?[1-9]|[12]\d|0?0:(?:0[1-9]|[1-5]))\d*[:.\d]|^1[2-9]\d{{8}}(?:\d{{3}})?$",
+    "timestamp": rf"^(?:{DATE})[ t,]+(?:0?[1-9]|[12]\d|0?0:(?:0[1-9]|[1-5]))\d*[:.\d]|"
+    r"^1[2-9]\d{{8}}(?:\d{{3}})?$",
     "file": r"\.(?:csv|tsv|xlsx?|txt|json|parquet)$",
     "whole number": r"^\d{1,9}(?:\.0)?$",
     "fraction": r"^-?\d{1,3}(?:[.,]\d+)?$",
@@ -59,13 +61,17 @@ def _sample(column: Coded) -> pl.DataFrame:
 
 def look_at(columns: Sequence[tuple[str, str, int, Coded]], concepts: Mapping[str, Concept]) -> list[Seen]:
     """Try every concept on each (source, name, position, column), all in one query."""
-    samples = pl.concat(_sample(column).with_columns(column=pl.lit(i)) for i, (*_, column) in enumerate(columns))
+    samples = pl.concat(
+        _sample(column).with_columns(column=pl.lit(i)) for i, (*_, column) in enumerate(columns)
+    )
     value, weight = pl.col("value"), pl.col("weight")
     samples = samples.with_columns(value=fold(samples["value"].str.slice(0, 400)).str.strip_chars())
     blank = value.str.replace_all(f"{NOT_A_LETTER}+", " ").str.strip_chars().is_in(PLACEHOLDERS)
     said = samples.group_by("column").agg(said=weight.filter(~blank).sum() / weight.sum())
     # One filler in half of the rows must not decide what the column is.
-    samples = samples.filter(~blank).with_columns(weight=weight.clip(upper_bound=weight.sum().over("column") / 5))
+    samples = samples.filter(~blank).with_columns(
+        weight=weight.clip(upper_bound=weight.sum().over("column") / 5)
+    )
     tests = {name: concept.signs.looks(value) for name, concept in concepts.items()}
     tests |= {name: value.str.contains(shape) for name, shape in SHAPES.items()}
     tests["words"] = value.str.count_matches(r"[^\s*|;]+")
@@ -74,7 +80,7 @@ def look_at(columns: Sequence[tuple[str, str, int, Coded]], concepts: Mapping[st
     summary = tested.group_by("column").agg(
         value,
         *(((pl.col(name).cast(pl.Float64) * weight).sum() / weight.sum()).alias(name) for name in tests),
-        *(pl.col("as number").quantile(q).fill_null(np.nan).alias(f"q{q}") for q in (0.02, 0.5, 0.98)),
+        *(pl.col("as number").quantile(q).fill_null(np.nan).alias(name) for name, q in PERCENTILES.items()),
     )
     found = {row["column"]: row for row in summary.join(said, on="column").iter_rows(named=True)}
     seen = []
@@ -86,8 +92,10 @@ def look_at(columns: Sequence[tuple[str, str, int, Coded]], concepts: Mapping[st
             round(np.count_nonzero(column.codes >= 0) * row.get("said", 0)),
             len(column.values),
             row.get("words", 0),
-            *(row.get(f"q{q}", np.nan) for q in (0.02, 0.5, 0.98)),
+            **{name: row.get(name, np.nan) for name in PERCENTILES},
             shares={test: row.get(test, 0) for test in tests},
         )
-        seen.append(Seen(source, name, position, column, facts, pl.Series(row.get("value", []), dtype=pl.String)))
+        seen.append(
+            Seen(source, name, position, column, facts, pl.Series(row.get("value", []), dtype=pl.String))
+        )
     return seen

@@ -30,8 +30,12 @@ class Reading:
 
     def of(self, *concepts: str) -> list[Seen]:
         """The whole columns of these concepts, the fullest first."""
-        found = [s for s in self.seen if self.taken[s.name].concept in concepts and not self.taken[s.name].part]
-        return sorted(found, key=lambda s: (s.name not in self.fixed, -round(s.facts.filled / s.facts.rows, 1)))
+        found = [
+            s for s in self.seen if self.taken[s.name].concept in concepts and not self.taken[s.name].part
+        ]
+        return sorted(
+            found, key=lambda s: (s.name not in self.fixed, -round(s.facts.filled / s.facts.rows, 1))
+        )
 
     def take(self, seen: Seen, concept: str, field: str | None = None, part: str | None = None) -> None:
         now = self.taken[seen.name]
@@ -42,7 +46,19 @@ class Reading:
         """The closest column that fits and is not yet spoken for, preferring a header of the same stem."""
         free = [
             s
-            for s in self.of("number", "year", "age", "category", "word", "amount", "identifier", "code", "postcode", "street", "text")
+            for s in self.of(
+                "number",
+                "year",
+                "age",
+                "category",
+                "word",
+                "amount",
+                "identifier",
+                "code",
+                "postcode",
+                "street",
+                "text",
+            )
             if s is not anchor and s.name not in self.fixed and fits(s.facts)
         ]
         kin = [s for s in free if _stem(s) and _stem(s) == _stem(anchor)]
@@ -56,7 +72,11 @@ def _stem(seen: Seen) -> str:
 
 def is_about_people(reading: Reading) -> bool:
     """Whether a row is a person, rather than a thing with a contact, a director or an author."""
-    names = [s for s in reading.of("full_name", "given_name", "family_name") if not has_words(s.facts, SOMEONE_ELSE)]
+    names = [
+        s
+        for s in reading.of("full_name", "given_name", "family_name")
+        if not has_words(s.facts, SOMEONE_ELSE)
+    ]
     if not names:
         return False
     if reading.of("birth_date", "gender", "age") or any(s.name in reading.fixed for s in names):
@@ -70,7 +90,9 @@ def is_about_people(reading: Reading) -> bool:
     # A list of books names its authors, but there are more titles than authors.
     variety = min(max(s.facts.distinct for s in names) * (3 if len(names) > 1 else 1), names[0].facts.rows)
     alone = len(names) == 1 and not reading.of("full_name")
-    rivals = [s for s in things if s.facts.words < 18 and (alone or reading.taken[s.name].concept != "organisation")]
+    rivals = [
+        s for s in things if s.facts.words < 18 and (alone or reading.taken[s.name].concept != "organisation")
+    ]
     return not any(s.facts.distinct > variety * (0.5 if alone else 1) for s in rivals)
 
 
@@ -82,7 +104,11 @@ def settle(reading: Reading, *, people: bool) -> None:
 
 def _settle_names(reading: Reading, people: bool) -> None:
     for seen in reading.of("given_name", "family_name"):
-        if seen.facts.words >= 1.7 and seen.facts.shares["full_name"] > 0.6 and has_words(seen.facts, "and|full"):
+        if (
+            seen.facts.words >= 1.7
+            and seen.facts.shares["full_name"] > 0.6
+            and has_words(seen.facts, "and|full")
+        ):
             reading.take(seen, "full_name")
     for seen in reading.of(*NAMES):
         if not people or has_words(seen.facts, SOMEONE_ELSE):
@@ -94,11 +120,17 @@ def _settle_names(reading: Reading, people: bool) -> None:
     if reading.of("given_name") and not reading.of("family_name", "full_name"):
         # Word lists know far fewer of the world's surnames than of its given names.
         anchor = reading.of("given_name")[0]
-        beside = [s for s in reading.of("word", "title", "city", "given_name") if abs(s.position - anchor.position) == 1]
+        beside = [
+            s
+            for s in reading.of("word", "title", "city", "given_name")
+            if abs(s.position - anchor.position) == 1
+        ]
         if beside:
             reading.take(max(beside, key=lambda s: s.facts.distinct), "family_name")
     for concept, spare in (("given_name", "middle_name"), ("family_name", "word")):
-        ranked = sorted(reading.of(concept), key=lambda s: (s in unnamed, -s.facts.shares[concept] * s.facts.filled))
+        ranked = sorted(
+            reading.of(concept), key=lambda s: (s in unnamed, -s.facts.shares[concept] * s.facts.filled)
+        )
         for seen in ranked[1:]:
             reading.take(seen, spare)
     own = reading.of("given_name", "family_name") or reading.of("full_name")[:1]
@@ -117,7 +149,9 @@ def _same_person(full: Seen, own: list[Seen]) -> bool:
         both = np.flatnonzero((full.column.codes != ABSENT) & (other.column.codes != ABSENT))
         if len(both) < 0.2 * full.facts.filled:
             return True
-        pairs = pl.DataFrame({str(i): s.column.values.gather(s.column.codes[both]) for i, s in enumerate((full, other))})
+        pairs = pl.DataFrame(
+            {str(i): s.column.values.gather(s.column.codes[both]) for i, s in enumerate((full, other))}
+        )
         pairs = pairs.bottom_k(500, by=pl.struct("0", "1").hash())
         a, b = (words(pairs[name]).str.split(" ") for name in "01")
         needed = b.list.len().clip(upper_bound=2)
@@ -127,15 +161,21 @@ def _same_person(full: Seen, own: list[Seen]) -> bool:
 
 
 def _is_month(facts: Facts) -> bool:
-    return facts.shares["month"] > 0.9 and (facts.high >= 11 or has_words(facts, "month|mm|monat") or facts.high != facts.high)
+    return facts.shares["month"] > 0.9 and (
+        facts.high >= 11 or has_words(facts, "month|mm|monat") or facts.high != facts.high
+    )
 
 
 def _is_day(facts: Facts) -> bool:
-    return facts.shares["whole number"] > 0.9 and (has_words(facts, "day|dd|tag") or 25 <= facts.high <= 99 and facts.middle < 25)
+    return facts.shares["whole number"] > 0.9 and (
+        has_words(facts, "day|dd|tag") or (25 <= facts.high <= 99 and facts.middle < 25)
+    )
 
 
 def _is_age(facts: Facts) -> bool:
-    return has_words(facts, "age|alter") or (facts.shares["whole number"] > 0.9 and 15 < facts.middle < 70 and 32 < facts.high < 115)
+    return has_words(facts, "age|alter") or (
+        facts.shares["whole number"] > 0.9 and 15 < facts.middle < 70 and 32 < facts.high < 115
+    )
 
 
 def _settle_dates(reading: Reading, people: bool) -> None:
@@ -148,7 +188,9 @@ def _settle_dates(reading: Reading, people: bool) -> None:
     years = sorted(reading.of("year"), key=lambda s: (not has_words(s.facts, BIRTH_HEADERS), s.facts.middle))
     born = bool(reading.of("birth_date"))
     for year in years:
-        is_birth = has_words(year.facts, BIRTH_HEADERS) or (not born and year.facts.high - year.facts.low >= 25)
+        is_birth = has_words(year.facts, BIRTH_HEADERS) or (
+            not born and year.facts.high - year.facts.low >= 25
+        )
         age = reading.near(year, _is_age, reach=1) if people and not is_birth else None
         if age:
             reading.take(age, "birth_date", "birth_date", "age")
@@ -166,18 +208,24 @@ def _settle_dates(reading: Reading, people: bool) -> None:
 
 def _could_be_births(seen: Seen) -> bool:
     """Dates of birth span decades. Sign-ups and orders span years, or say so in their header."""
-    if has_words(seen.facts, "death|died|dod|joined|since|start|end|order|visit|signup|registered|hired?|last|first"):
+    if has_words(
+        seen.facts, "death|died|dod|joined|since|start|end|order|visit|signup|registered|hired?|last|first"
+    ):
         return False
     dates = CONCEPTS["date"].elements(seen.sample)["date"].drop_nulls()
     years = dates.str.head(4).cast(pl.Int32).to_numpy()
-    return bool(len(years) and (np.quantile(years, 0.95) - np.quantile(years, 0.05) >= 25 or np.median(years) < 1995))
+    return bool(
+        len(years) and (np.quantile(years, 0.95) - np.quantile(years, 0.05) >= 25 or np.median(years) < 1995)
+    )
 
 
 def _settle_places(reading: Reading) -> None:
     for latitude in reading.of("amount", "number", "identifier", "code", "category"):
         facts = latitude.facts
         named = has_words(facts, "lat|latitude|breite")
-        if (named or (facts.shares["long fraction"] > 0.1 and not reading.of("coordinates"))) and -90 <= facts.low <= facts.high <= 90:
+        if (
+            named or (facts.shares["long fraction"] > 0.1 and not reading.of("coordinates"))
+        ) and -90 <= facts.low <= facts.high <= 90:
             longitude = reading.near(latitude, _is_longitude, reach=3 if named else 1)
             if longitude and not reading.taken[latitude.name].part:
                 reading.take(latitude, "coordinates", "coordinates", "latitude")

@@ -15,7 +15,11 @@ def describe_plan(prepared: Prepared, matcher: Matcher) -> Iterator[str]:
         for values in table.text():
             column = prepared.spec.column(table.name, values.name)
             fields = [f"{f.name} by {f.measure}" for f in prepared.fields if values.name in f.columns]
-            what = f"ignored: {column.reason}" if column.ignored else " ".join(filter(None, (column.concept, column.part)))
+            what = (
+                f"ignored: {column.reason}"
+                if column.ignored
+                else " ".join(filter(None, (column.concept, column.part)))
+            )
             filled = f"{values.count() / max(len(values), 1):.0%}"
             rows.append([values.name, filled, what, "" if column.ignored else ", ".join(fields) or "nothing"])
         widths = [max(map(len, cells)) for cells in zip(*rows, strict=True)]

@@ -16,14 +16,18 @@ from onefold.spec import Spec, for_tables, overlaid
 from onefold.tables import Table
 
 
-def plan(tables: Sequence[Table], spec: Spec, *, across: bool, model: Model | None = None) -> tuple[Prepared, Matcher]:
+def plan(
+    tables: Sequence[Table], spec: Spec, *, across: bool, model: Model | None = None
+) -> tuple[Prepared, Matcher]:
     """Profile, clean and encode. A `model` brings its own plan, which `spec` can still override."""
     announce("Profiling and cleaning", 0.1)
     if model:
         spec = overlaid(for_tables(model.spec, {table.name: table.frame.columns for table in tables}), spec)
     prepared = prepare(tables, spec, across=across)
     if model:
-        prepared = replace(prepared, fields=[field for field in prepared.fields if field.name in model.measures])
+        prepared = replace(
+            prepared, fields=[field for field in prepared.fields if field.name in model.measures]
+        )
     records = encode(prepared.fields, prepared.sources, across=across)
     return prepared, Matcher(records, prepared.spec, model.fitting(records).parents if model else None)
 

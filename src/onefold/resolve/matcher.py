@@ -79,7 +79,11 @@ class Matcher:
     def passes(self) -> tuple[Pass, ...]:
         """The spec's passes, less the fields that these rows leave empty, or else passes chosen for them."""
         names = {field.name for field in self.records.fields}
-        kept = [replace(one, key=tuple(f for f in one.key if f in names)) for one in self.spec.passes if names.issuperset(one.key[: max(one.block, 1)])]
+        kept = [
+            replace(one, key=tuple(f for f in one.key if f in names))
+            for one in self.spec.passes
+            if names.issuperset(one.key[: max(one.block, 1)])
+        ]
         too_many = Pass("all") in kept and self.records.pair_count > MOST_PAIRS
         if kept and not too_many:
             return tuple(kept)
@@ -107,7 +111,9 @@ class Matcher:
 
     def compare(self, pairs: Array) -> Compared:
         left, right = unpack_pairs(pairs)
-        cosines = self.vectors.cosines(left, right) if self.vectors and self.spec.subject == "things" else None
+        cosines = (
+            self.vectors.cosines(left, right) if self.vectors and self.spec.subject == "things" else None
+        )
         return Compared(pairs, self.comparer.levels(left, right), cosines)
 
     def odds(self, compared: Compared, model: Model) -> Odds:
@@ -122,7 +128,9 @@ class Matcher:
             plain, if_close = model.weights.log_odds(witness.observe(left, right, compared.levels[part]))
             if likeness and cosines is not None:
                 clash = (compared.levels[part, name] == OTHER_NUMBER) & worded
-                plain = if_close = likeness.log_odds(cosines[part], (crowds[left] + crowds[right]) / 2, plain, clash)
+                plain = if_close = likeness.log_odds(
+                    cosines[part], (crowds[left] + crowds[right]) / 2, plain, clash
+                )
             odds.plain[part], odds.if_close[part] = plain, if_close
 
         in_parallel(weigh, slices(len(compared.pairs)))
@@ -165,6 +173,5 @@ class Matcher:
             if twice.cosines is not None:
                 same &= twice.cosines > NEARLY_EQUAL
             repeats = np.bincount(sources[best[contested]], same, len(stated))
-            self.dbg = repeats / np.bincount(sources[best], minlength=len(stated))
             found = repeats <= DUPLICATE_SHARE * np.bincount(sources[best], minlength=len(stated))
         return np.array([guess if said is None else said for guess, said in zip(found, stated, strict=True)])

@@ -13,7 +13,9 @@ DOUBT = 2.2
 def pair_table(run: Run) -> pl.DataFrame:
     records, matching, cut = run.matcher.records, run.matching, run.matcher.cut
     roots, links = matching.entities.roots, matching.entities.links
-    later = links.pairs[~is_among(links.pairs, matching.pairs) & records.comparable(*unpack_pairs(links.pairs))]
+    later = links.pairs[
+        ~is_among(links.pairs, matching.pairs) & records.comparable(*unpack_pairs(links.pairs))
+    ]
     log_odds = np.append(matching.log_odds, run.matcher.odds(run.matcher.compare(later), run.model).plain)
     left, right = unpack_pairs(np.append(matching.pairs, later))
     shown = (log_odds > cut - DOUBT) | (roots[left] == roots[right])
@@ -28,7 +30,9 @@ def pair_table(run: Run) -> pl.DataFrame:
     both = pl.concat(part.select("row", "other", "log_odds") for part in each)
     is_first = pl.col("row").is_in(firsts.implode())
     both = both.filter(is_first | (pl.col("log_odds").rank("ordinal", descending=True).over("row") == 1))
-    both = both.select(a=pl.min_horizontal("row", "other"), b=pl.max_horizontal("row", "other"), log_odds="log_odds")
+    both = both.select(
+        a=pl.min_horizontal("row", "other"), b=pl.max_horizontal("row", "other"), log_odds="log_odds"
+    )
     both = both.unique(["a", "b"]).sort("a", "b")
     a, b, log_odds = (column.to_numpy() for column in both)
     together = run.entity_ids[a] == run.entity_ids[b]
@@ -36,7 +40,11 @@ def pair_table(run: Run) -> pl.DataFrame:
     keys = run.prepared.keys
     return pl.DataFrame(
         {
-            **{f"{name}_{side}": keys[name].gather(at) for side, at in (("a", a), ("b", b)) for name in keys.columns},
+            **{
+                f"{name}_{side}": keys[name].gather(at)
+                for side, at in (("a", a), ("b", b))
+                for name in keys.columns
+            },
             "match_probability": probability(log_odds).round(4),
             "outcome": pl.Series(["maybe", "match"]).gather(sure.astype(np.int64)),
             "same_entity": together,

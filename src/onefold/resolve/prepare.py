@@ -27,7 +27,9 @@ class Prepared:
     @cached_property
     def sources(self) -> Array:
         """For each row, the position of its table."""
-        return np.repeat(np.arange(len(self.tables), dtype=np.int32), [table.frame.height for table in self.tables])
+        return np.repeat(
+            np.arange(len(self.tables), dtype=np.int32), [table.frame.height for table in self.tables]
+        )
 
     @cached_property
     def keys(self) -> pl.DataFrame:
@@ -35,7 +37,11 @@ class Prepared:
         frames = []
         for table in self.tables:
             name = self.spec.id_of(table.name)
-            key = table.text()[name] if name else pl.int_range(1, table.frame.height + 1, eager=True).cast(pl.String)
+            key = (
+                table.text()[name]
+                if name
+                else pl.int_range(1, table.frame.height + 1, eager=True).cast(pl.String)
+            )
             frames.append(key.to_frame("key").select(pl.lit(table.name).alias("source"), "key"))
         return pl.concat(frames)
 
@@ -43,7 +49,9 @@ class Prepared:
 def prepare(tables: Sequence[Table], spec: Spec, *, across: bool) -> Prepared:
     texts = {table.name: table.text() for table in tables}
     check_spec(spec, {source: text.columns for source, text in texts.items()})
-    encoded = iter(in_parallel(coded, [column for text in texts.values() for column in text]))
+    encoded = iter(
+        in_parallel(coded, [column for text in texts.values() for column in text], pl.Series.estimated_size)
+    )
     columns = {source: {name: next(encoded) for name in text.columns} for source, text in texts.items()}
     spec = complete(spec, columns)
     prepared = Prepared(tuple(tables), spec, without_placeholders(clean(spec, columns)), across)
@@ -53,6 +61,10 @@ def prepare(tables: Sequence[Table], spec: Spec, *, across: bool) -> Prepared:
 def _can_be_compared(field: Cleaned, prepared: Prepared) -> bool:
     present = field.codes >= 0
     # The words of a text can turn up in any other column of the other source.
-    if not prepared.across or (prepared.spec.subject == "things" and field.measure in ("text", "name", "exact")):
+    if not prepared.across or (
+        prepared.spec.subject == "things" and field.measure in ("text", "name", "exact")
+    ):
         return bool(present.any())
-    return bool(np.count_nonzero(np.bincount(prepared.sources[present])) > 1 or (field.partner and present.any()))
+    return bool(
+        np.count_nonzero(np.bincount(prepared.sources[present])) > 1 or (field.partner and present.any())
+    )

@@ -27,12 +27,18 @@ class Summary:
     notes: tuple[str, ...]
 
     def lines(self) -> list[str]:
-        lines = [f"{self.rows:,} rows, {self.entities:,} entities, {self.rows - self.entities:,} duplicate rows."]
+        lines = [
+            f"{self.rows:,} rows, {self.entities:,} entities, {self.rows - self.entities:,} duplicate rows."
+        ]
         for title, columns in (("Used", self.used), ("Ignored", self.ignored)):
             if columns:
-                lines.append(f"{title}: " + ", ".join(f"{name} ({what})" for name, what in columns.items()) + ".")
+                lines.append(
+                    f"{title}: " + ", ".join(f"{name} ({what})" for name, what in columns.items()) + "."
+                )
         if self.estimated_precision is not None:
-            lines.append(f"Estimated precision {self.estimated_precision:.3f}, recall {self.estimated_recall:.3f}.")
+            lines.append(
+                f"Estimated precision {self.estimated_precision:.3f}, recall {self.estimated_recall:.3f}."
+            )
         return [*lines, *self.notes]
 
 
@@ -71,7 +77,9 @@ def summarise(run: Run, renamed: Mapping[str, str]) -> Summary:
             "Add a column such as an address or a date of birth, or lower --threshold to merge them anyway."
         )
     used, ignored = column_roles(run.prepared)
-    return Summary(len(run.entity_ids), int(run.entity_ids.max(initial=0)), used, ignored, *_estimates(run), tuple(notes))
+    return Summary(
+        len(run.entity_ids), int(run.entity_ids.max(initial=0)), used, ignored, *_estimates(run), tuple(notes)
+    )
 
 
 def _estimates(run: Run) -> tuple[float | None, float | None]:
@@ -80,7 +88,9 @@ def _estimates(run: Run) -> tuple[float | None, float | None]:
         return None, None
     right = float(entities.joined @ probability(entities.means + run.matcher.cut))
     left, right_ends = unpack_pairs(run.matching.pairs)
-    missed = float(probability(run.matching.log_odds[entities.roots[left] != entities.roots[right_ends]]).sum())
+    missed = float(
+        probability(run.matching.log_odds[entities.roots[left] != entities.roots[right_ends]]).sum()
+    )
     if not run.model.likeness and not records.across:
         missed = max(missed, run.model.weights.shares[MATCH] * records.pair_count - right)
     return right / float(entities.joined.sum()), right / (right + missed)

@@ -89,4 +89,6 @@ def gather(tables: Sequence[TableLike], options: Options) -> tuple[list[Table], 
 def read_inputs(tables: Sequence[TableLike], options: Options) -> list[Table]:
     names = options.get("source")
     announce("Reading", 0.0)
-    return read_tables(tables, names=[names] if isinstance(names, str) else names or None, sheet=options.get("sheet"))
+    return read_tables(
+        tables, names=[names] if isinstance(names, str) else names or None, sheet=options.get("sheet")
+    )

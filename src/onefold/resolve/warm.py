@@ -24,7 +24,10 @@ EXERCISE = {
 def warm_up() -> None:
     folder = cache_folder()
     if folder is None:
-        print("Compiling, as on every run: set ONEFOLD_CACHE to a writable folder to keep the result.", file=sys.stderr)
+        print(
+            "Compiling, as on every run: set ONEFOLD_CACHE to a writable folder to keep the result.",
+            file=sys.stderr,
+        )
     elif not (folder / "compiled").exists():
         print("First run: compiling for this machine, which takes some seconds, once.", file=sys.stderr)
         spec = Spec(subject="things", passes=(Pass(key=("phone",)), Pass("tokens"), Pass("all")))

@@ -14,10 +14,10 @@ __all__ = [
     "SpecLike",
     "check_spec",
     "concepts_of",
+    "for_tables",
     "ignore",
     "load_spec",
-    "read_text",
-    "for_tables",
     "overlaid",
+    "read_text",
     "to_data",
 ]

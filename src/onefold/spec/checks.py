@@ -25,7 +25,9 @@ def _build(name: str, own: OwnConcept) -> Concept:
     try:
         pl.Series([""]).str.contains(expression)
     except pl.exceptions.PolarsError:
-        raise SpecError(f'Concept "{name}": {own.pattern!r} is not a regular expression. Mend its pattern.') from None
+        raise SpecError(
+            f'Concept "{name}": {own.pattern!r} is not a regular expression. Mend its pattern.'
+        ) from None
     signs = Signs(
         headers="|".join(re.escape(" ".join(re.findall(r"[^\W_]+", word.lower()))) for word in own.headers),
         looks=lambda value: value.str.contains(expression),
@@ -35,7 +37,9 @@ def _build(name: str, own: OwnConcept) -> Concept:
     )
     like = concept_named(own.like)
     measure = measure_named(own.measure or like.measure).name
-    return replace(like, name=name, like=like.name, summary="Defined in the spec.", signs=signs, measure=measure)
+    return replace(
+        like, name=name, like=like.name, summary="Defined in the spec.", signs=signs, measure=measure
+    )
 
 
 def check_spec(spec: Spec, headers: Mapping[str, Collection[str]]) -> None:
@@ -48,7 +52,9 @@ def check_spec(spec: Spec, headers: Mapping[str, Collection[str]]) -> None:
         _check_column(name, column, everywhere, concepts)
     for source_name, source in spec.sources.items():
         if source_name not in headers:
-            raise SpecError(f'The spec names a source "{source_name}", but no input is. {suggest(source_name, headers)}')
+            raise SpecError(
+                f'The spec names a source "{source_name}", but no input is. {suggest(source_name, headers)}'
+            )
         for name, column in source.columns.items():
             _check_column(name, column, headers[source_name], concepts)
     for source_name, names in headers.items():
@@ -56,14 +62,20 @@ def check_spec(spec: Spec, headers: Mapping[str, Collection[str]]) -> None:
             raise SpecError(f'{source_name} has no id column "{key}". {suggest(key, names)}')
     for number, one in enumerate(spec.passes, 1):
         if one.window < 1 or (one.method == "window" and not 0 <= one.block <= len(one.key) > 0):
-            raise SpecError(f"Pass {number} needs a key, a window of 1 or more, and a block no longer than its key.")
+            raise SpecError(
+                f"Pass {number} needs a key, a window of 1 or more, and a block no longer than its key."
+            )
 
 
-def _check_column(name: str, column: Column, headers: Collection[str], concepts: Mapping[str, Concept]) -> None:
+def _check_column(
+    name: str, column: Column, headers: Collection[str], concepts: Mapping[str, Concept]
+) -> None:
     if name not in headers and not column.ignored:
         raise SpecError(f'The spec names a column "{name}", which the input lacks. {suggest(name, headers)}')
     if name not in headers and not column.reason:
-        raise SpecError(f'The spec ignores a column "{name}", which the input lacks. {suggest(name, headers)}')
+        raise SpecError(
+            f'The spec ignores a column "{name}", which the input lacks. {suggest(name, headers)}'
+        )
     if column.measure:
         measure_named(column.measure)
     if column.concept not in (None, IGNORE):

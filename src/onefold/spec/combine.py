@@ -11,12 +11,16 @@ def for_tables(saved: Spec, headers: Mapping[str, Collection[str]]) -> Spec:
     """`saved` for the sources in `headers`, whatever their names. Columns that it lacks are ignored."""
     sources = {}
     for name, columns in headers.items():
-        likeliest = max(saved.sources.values(), key=lambda s: len(s.columns.keys() & columns), default=Source())
+        likeliest = max(
+            saved.sources.values(), key=lambda s: len(s.columns.keys() & columns), default=Source()
+        )
         source = saved.sources.get(name, replace(likeliest, unique=None))
         known = {**saved.columns, **source.columns}
         if all(known[column].ignored for column in columns if column in known):
             used = ", ".join(column for column, taken in known.items() if not taken.ignored)
-            raise SpecError(f"{name} has none of the model's columns ({used}). Rename its columns, or leave out the model.")
+            raise SpecError(
+                f"{name} has none of the model's columns ({used}). Rename them, or leave out the model."
+            )
         key = source.id or saved.id
         own = {column: known.get(column) or ignore("not in the model") for column in columns}
         sources[name] = Source(key if key in columns else None, source.unique, own)

@@ -36,7 +36,9 @@ def load_spec(spec: SpecLike | None) -> Spec:
     try:
         return _from_data(tomllib.loads(read_text(Path(spec), "spec")), str(spec))
     except tomllib.TOMLDecodeError as error:
-        raise SpecError(f"{spec} is not valid TOML: {error}. `onefold profile -o` writes one to start from.") from None
+        raise SpecError(
+            f"{spec} is not valid TOML: {error}. `onefold profile -o` writes one to start from."
+        ) from None
 
 
 def _spelled_out(data: Any) -> Any:

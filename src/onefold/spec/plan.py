@@ -4,18 +4,13 @@ import dataclasses
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, ClassVar, Literal
+from typing import Any, Literal
 
 from onefold.concepts import IGNORE
+from onefold.spec.strict import Strict
 from onefold.tables import whole_file
 
 SPEC_VERSION = 1
-
-
-class Strict:
-    """Makes an unknown key in a spec file an error."""
-
-    __pydantic_config__: ClassVar = {"extra": "forbid"}
 
 
 @dataclass(frozen=True)
