@@ -57,7 +57,8 @@ def unspelled(lines: Array) -> pl.Series:
 
 def pack_pairs(left: Array, right: Array) -> Array:
     """One integer for each unordered pair, which sorts by the smaller member."""
-    return (np.minimum(left, right).astype(np.int64) << 32) | np.maximum(left, right)
+    pairs: Array = (np.minimum(left, right).astype(np.int64) << 32) | np.maximum(left, right)
+    return pairs
 
 
 def unpack_pairs(pairs: Array) -> tuple[Array, Array]:

@@ -10,7 +10,8 @@ from onefold.concepts.registry import Concept, Odds, Signs, pattern, register_co
 from onefold.concepts.spelling import code, fold, standard_forms, without, words
 
 STREET_TYPES = standard_forms(
-    "st street str strasse saint; rd road; av avenue ave avenida; blvd boulevard blv bd; dr drive drv; ln lane;"
+    "st street str strasse saint; rd road; av avenue ave avenida; blvd boulevard blv bd;"
+    "dr drive drv; ln lane;"
     "ct court crt; pl place platz; cl close; cres crescent; ter terrace terr tce; cir circle;"
     "sq square; pkwy parkway; hwy highway; trl trail; wy way; gdns gardens;"
     "cct circuit; pde parade; gr grove; aly alley"

@@ -16,7 +16,7 @@ SAMPLE = 300
 PERCENTILES = {"low": 0.02, "middle": 0.5, "high": 0.98}
 SHAPES = {
     "timestamp": rf"^(?:{DATE})[ t,]+(?:0?[1-9]|[12]\d|0?0:(?:0[1-9]|[1-5]))\d*[:.\d]|"
-    r"^1[2-9]\d{{8}}(?:\d{{3}})?$",
+    r"^1[2-9]\d{8}(?:\d{3})?$",
     "file": r"\.(?:csv|tsv|xlsx?|txt|json|parquet)$",
     "whole number": r"^\d{1,9}(?:\.0)?$",
     "fraction": r"^-?\d{1,3}(?:[.,]\d+)?$",

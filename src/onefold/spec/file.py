@@ -7,10 +7,12 @@ from pathlib import Path
 from typing import Any
 
 from onefold.errors import SpecError, suggest
-from onefold.spec.plan import SPEC_VERSION, Column, OwnConcept, Pass, Source, Spec
+from onefold.spec.plan import SPEC_VERSION, Spec
+from onefold.spec.strict import Strict
 
 SpecLike = Spec | str | Path | Mapping[str, Any]
-KEYS = [field.name for kind in (Spec, Source, Column, Pass, OwnConcept) for field in dataclasses.fields(kind)]
+KINDS: list[Any] = Strict.__subclasses__()
+KEYS = [field.name for kind in KINDS for field in dataclasses.fields(kind)]
 
 
 def read_text(path: Path, kind: str) -> str:

@@ -7,6 +7,8 @@ from pathlib import Path
 from typing import Any, Literal
 
 from onefold.concepts import IGNORE
+from onefold.spec.golden import Golden
+from onefold.spec.lookup import Lookup
 from onefold.spec.strict import Strict
 from onefold.tables import whole_file
 
@@ -83,6 +85,8 @@ class Spec(Strict):
     sources: Mapping[str, Source] = field(default_factory=dict)
     concepts: Mapping[str, OwnConcept] = field(default_factory=dict)
     passes: tuple[Pass, ...] = ()
+    golden: Golden = field(default_factory=Golden)
+    lookup: Lookup = field(default_factory=Lookup)
 
     def source(self, name: str) -> Source:
         return self.sources.get(name, Source())
