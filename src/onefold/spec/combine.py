@@ -42,4 +42,5 @@ def overlaid(base: Spec, over: Spec) -> Spec:
         sources=sources,
         concepts={**base.concepts, **over.concepts},
         passes=over.passes or base.passes,
+        rules=base.rules if over.rules is None else over.rules,
     )

@@ -85,6 +85,8 @@ class Spec(Strict):
     sources: Mapping[str, Source] = field(default_factory=dict)
     concepts: Mapping[str, OwnConcept] = field(default_factory=dict)
     passes: tuple[Pass, ...] = ()
+    rules: str | None = None
+    """The text of the rules, as in a rules file."""
     golden: Golden = field(default_factory=Golden)
     lookup: Lookup = field(default_factory=Lookup)
 
