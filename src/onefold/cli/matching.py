@@ -5,7 +5,7 @@ from typing import Annotated
 
 from typer import Context, Option
 
-from onefold.cli.options import Id, Inputs, ModelFile, Output, Sheet, Sources, SpecFile, Threshold
+from onefold.cli.options import Id, Inputs, ModelFile, Output, RulesFile, Sheet, Sources, SpecFile, Threshold
 from onefold.cli.terminal import progress_bar, say
 from onefold.progress import announce
 
@@ -18,6 +18,7 @@ def match(
     source: Sources = None,
     sheet: Sheet = None,
     spec: SpecFile = None,
+    rules: RulesFile = None,
     threshold: Threshold = None,
     model: ModelFile = None,
     pairs: Annotated[Path | None, Option(help="Write the pairs that match or may match.")] = None,
@@ -27,9 +28,11 @@ def match(
     from onefold.resolve.verbs import read_inputs
     from onefold.tables import check_format, check_outputs, write_table
 
-    options = Options(id=id, source=source, sheet=sheet, spec=spec, threshold=threshold, model=model)
+    options = Options(
+        id=id, source=source, sheet=sheet, spec=spec, rules=rules, threshold=threshold, model=model
+    )
     paths = {name: path for name, path in {"records": output, "pairs": pairs}.items() if path}
-    check_outputs([*paths.values(), save_model], [*inputs, spec, model])
+    check_outputs([*paths.values(), save_model], [*inputs, spec, rules, model])
     for path in paths.values():
         check_format(path)
     with progress_bar():

@@ -22,6 +22,7 @@ Sheet = Annotated[
     str | None, Option("--sheet", metavar="NAME", help="The workbook sheet to read, by name or number.")
 ]
 SpecFile = Annotated[Path | None, Option("--spec", help="A TOML file that overrides any part of the plan.")]
+RulesFile = Annotated[Path | None, Option("--rules", help="A file of match, maybe and never rules.")]
 ModelFile = Annotated[Path | None, Option("--model", help="Use a saved model instead of learning one.")]
 Threshold = Annotated[
     float | None,

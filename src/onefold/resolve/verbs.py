@@ -1,7 +1,9 @@
 """The Python verbs of the main job."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import replace
+from os.path import isfile
 from pathlib import Path
 from typing import TypedDict, Unpack
 
@@ -11,7 +13,7 @@ from onefold.progress import announce
 from onefold.resolve.job import plan, resolve
 from onefold.resolve.result import Result
 from onefold.resolve.warm import warm_up
-from onefold.spec import Spec, SpecLike, load_spec
+from onefold.spec import Spec, SpecLike, load_spec, read_text
 from onefold.tables import Table, TableLike, read_tables
 
 
@@ -24,6 +26,8 @@ class Options(TypedDict, total=False):
     """A name for each input, in place of its file's."""
     sheet: str | int | None
     spec: SpecLike | None
+    rules: str | Path | None
+    """A file of rules, or their text."""
     threshold: float | None
     """The probability from which rows are one entity; 0.5 by default."""
     model: Model | str | Path | None
@@ -78,12 +82,22 @@ def gather(tables: Sequence[TableLike], options: Options) -> tuple[list[Table], 
         spec = replace(spec, id=key, sources={name: replace(s, id=None) for name, s in spec.sources.items()})
     if (threshold := options.get("threshold")) is not None:
         spec = replace(spec, threshold=threshold)
+    if (rules := options.get("rules")) is not None:
+        spec = replace(spec, rules=_rules_text(rules))
     model = options.get("model")
     if isinstance(model, str | Path):
         model = Model.open(model)
     read = read_inputs(tables, options)
     warm_up()
     return read, spec, model
+
+
+def _rules_text(rules: str | Path) -> str:
+    """A string that reads like rules is the rules themselves, unless a file has that name."""
+    is_text = isinstance(rules, str) and re.search(r'^\s*$|[\n"]|\swhen\s|^\s*(?:match|maybe|never)\s', rules)
+    if is_text and not isfile(rules):  # noqa: PTH113  (Path.is_file raises on a long text)
+        return str(rules)
+    return read_text(Path(rules), "rules file")
 
 
 def read_inputs(tables: Sequence[TableLike], options: Options) -> list[Table]:
