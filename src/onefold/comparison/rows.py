@@ -17,8 +17,11 @@ def row_vectors(records: Records, stress: Array) -> Vectors:
     fields = [records.fields[f] for f in used] or [records.fields[0]]
     width = token_space(sum(len(field.vocabulary.spelling[0]) for field in fields))
     cells = in_parallel(lambda field: tokenise(field.vocabulary, width), fields)
-    held = np.sum([holders(cell, field.counts) for cell, field in zip(cells, fields, strict=True)], axis=0)
-    weights = rarity(held, len(records))
+    # Repeats of one value are mostly one entity, and so say less about how common its words are.
+    held = np.sum(
+        [holders(cell, np.sqrt(field.counts)) for cell, field in zip(cells, fields, strict=True)], axis=0
+    )
+    weights = rarity(np.minimum(held, len(records)), len(records))
     tokens = np.concatenate([cell.tokens for cell in cells])
     lengths = np.concatenate([np.diff(cell.starts) for cell in cells])
     values = unit_vectors(tokens, weights[tokens], np.concatenate([[0], np.cumsum(lengths)]), width)

@@ -102,7 +102,8 @@ register_concept(
             certainty=1.4,
         ),
         clean=_street,
-        odds=Odds(chance=2e-5, inexact=0.2, differ=0.15, related=0.8),
+        # People move house, but the branches of a chain differ in little else.
+        odds=Odds(2e-5, 0.2, 0.15, 0.8, for_things=Odds(2e-5, 0.3, 0.01, 0.1, personal=True)),
         parts=("number", "unit"),
         assemble=_with_number,
         swaps_with="street",

@@ -77,6 +77,8 @@ class Odds:
     """Whether it tells related entities apart, so that `related` must stay small."""
     follows: Mapping[str, float] = field(default_factory=dict)
     """Concepts that it depends on, and how often it agrees just because one of them does."""
+    for_things: "Odds | None" = None
+    """Other odds for tables whose rows are not people."""
 
 
 Cleaner = Callable[[pl.Series], pl.Series | Mapping[str, pl.Series]]

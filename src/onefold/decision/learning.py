@@ -35,7 +35,9 @@ MOST_PERSONAL_CHANGE = 0.15
 
 
 class Learner:
-    def __init__(self, comparer: Comparer, parents: Parents, evidence: Evidence, sample: Sample) -> None:
+    def __init__(
+        self, comparer: Comparer, parents: Parents, evidence: Evidence, sample: Sample, *, things: bool
+    ) -> None:
         self._records: Records = comparer.records
         pair_weights = sample.weights
         self._evidence, self._pair_weights = evidence, pair_weights
@@ -44,13 +46,15 @@ class Learner:
         self._name = naming_field(self._records)
         fields = self._records.fields
         self._agrees = comparer.agrees[:, None, :]
-        self._alike = np.array([alike(field) for field in fields])
+        self._things = things
+        odds = [(things and field.concept.odds.for_things) or field.concept.odds for field in fields]
+        self._alike = np.array(list(map(alike, fields, odds)))
         self._by_chance = np.array([by_chance(field) for field in fields])
         follows = [max(parents[field.name].values(), default=0.0) for field in fields]
-        self._sharing = np.stack([sharing(*pair) for pair in zip(fields, follows, strict=True)], axis=1)[
+        self._sharing = np.stack([sharing(*pair) for pair in zip(odds, follows, strict=True)], axis=1)[
             ..., None
         ]
-        self._personal = np.array([field.concept.odds.personal for field in fields], np.bool_)[:, None, None]
+        self._personal = np.array([one.personal for one in odds], np.bool_)[:, None, None]
         self._far = np.zeros((len(fields), 1, LEVEL_COUNT), np.bool_)
         self._echo = np.zeros((len(fields), CONTEXTS, LEVEL_COUNT))
         for far, echo, field in zip(self._far, self._echo, fields, strict=True):
@@ -73,7 +77,11 @@ class Learner:
         return Weights(np.array([each, each, 1 - 2 * each]), self._expected(usual, self._alike), usual)
 
     def fit(
-        self, weights: Weights | None = None, known: Array | None = None, rounds: int = ROUNDS
+        self,
+        weights: Weights | None = None,
+        known: Array | None = None,
+        rounds: int = ROUNDS,
+        emphasis: Array | float = 1.0,
     ) -> Weights:
         """Improve `weights`. `known` gives each pair's chance of being a match, or NaN."""
         weights = weights or self.start()
@@ -86,7 +94,7 @@ class Learner:
                 joint[MATCH, told] = known[told]
             joint *= self._trusted / joint.sum(axis=0)
             joint[UNRELATED] += self._pair_weights - self._trusted
-            weights = self._maximise(tally(self._evidence, joint), joint.sum(axis=1))
+            weights = self._maximise(tally(self._evidence, joint * emphasis), joint.sum(axis=1))
         return weights
 
     def _usual(self, counts: Array) -> Array:
@@ -111,7 +119,7 @@ class Learner:
         )
         tables[UNRELATED] = np.maximum(tables[UNRELATED], self._echo)
         matches, related = totals[MATCH] + 1, totals[RELATED] + 1
-        tables[MATCH] = self._leashed_matches(tables[MATCH], related / matches)
+        tables[MATCH] = self._leashed_matches(tables[MATCH], 1 if self._things else related / matches)
         tables[RELATED] = self._leashed_relatives(*tables)
         # A few twins may hide in any table, unless its matches plainly do change their names.
         changed = (tables[MATCH, self._name, 0] * self._far[self._name, 0]).sum()

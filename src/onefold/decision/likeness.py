@@ -15,21 +15,23 @@ from onefold.cleaning import Records
 from onefold.decision.competition import leftover_bonus
 from onefold.kernel import kernel
 
-CUT = 0.40
+CUT = 0.425
 """The likeness that a pair needs where each row has one duplicate and no near neighbours."""
-PER_DUPLICATE = 0.07
+PER_DUPLICATE = 0.06
 """The more duplicates a row has, the likelier any pair: the cut falls by this for each factor e."""
 PER_LEFTOVER = 0.06
-LINK_BONUS = 0.1
-"""In a link the cut also falls as the sources run out of unmatched rows."""
-CROWDING, CROWD_FADES = 0.5, 5.5
+COMPETITION_BONUS = 0.2
+"""Where rows compete for one partner the cut is lower, and falls as unmatched rows run out."""
+CROWDING, CROWD_FADES = 0.38, 5.5
 """The share of its neighbours' likeness that a pair must add, and the duplicates at which it halves."""
 HIGHEST_CUT = 0.85
-FIRST_SWAY, FIRST_CENTRE = 0.4, -3.0
-SWAY, CENTRE, WIDTH = 1.2, -1.0, 10.0
+FIRST_SWAY, FIRST_CENTRE = 0.4, -4.0
+SWAY, CENTRE, WIDTH = 1.4, -0.3, 10.0
 """The most that the field weights add or take away, and the log odds at which they do neither."""
-CLASH = 0.4
-SLOPE = 11.0
+CLASH = 0.7
+"""What other numbers in the name take away from rows that are otherwise the same."""
+ASIDES = ("description", "list")
+SLOPE = 16.0
 """Log odds for each unit of likeness."""
 NAME_STRESS, ASIDE_STRESS = 1.3, 0.6
 
@@ -49,33 +51,33 @@ class Likeness:
             self.cut + crowd * CROWDING / (1 + (self.duplicates / CROWD_FADES) ** 2), HIGHEST_CUT
         )
         tip = self.sway * np.tanh((field_log_odds - self.centre) / WIDTH)
-        odds: Array = SLOPE * (cosine - needed + tip - CLASH * clash)
+        odds: Array = SLOPE * (cosine - needed + tip - CLASH * clash * cosine**2)
         return odds
 
 
-def likeness_for(records: Records, roots: Array | None, *, learned: bool) -> Likeness:
+def likeness_for(records: Records, roots: Array | None, *, competing: bool, learned: bool) -> Likeness:
     """The rule that fits the entities found so far. Without any it starts from the generous side."""
     sizes = np.bincount(roots)[roots] if roots is not None else np.full(len(records), 5)
     duplicates = float(np.mean(sizes - 1))
     bonus = 0.0
-    if records.across:
+    if competing:
         rows = np.maximum(np.bincount(records.sources), 1)
         matched = np.bincount(records.sources, sizes > 1) / rows * (0.8 if roots is None else 1)
         duplicates = float(matched.max())
-        bonus = LINK_BONUS + PER_LEFTOVER * leftover_bonus(matched)
-    cut = CUT - PER_DUPLICATE * float(np.log(duplicates + 0.01)) - bonus
-    # With one field, its weights only repeat the cosine.
-    breadth = sum(field.filled / len(records) for field in records.fields)
-    share = 1 - 1 / max(breadth, 1)
+        bonus = COMPETITION_BONUS + PER_LEFTOVER * leftover_bonus(matched)
+    # With one telling field, its weights only repeat the cosine. With many, they know better than it.
+    breadth = sum(
+        f.filled / len(records) for f in records.fields if f.concept.name not in (*ASIDES, "category")
+    )
+    trust = (1 - 1 / max(breadth, 1)) ** 2
+    fall = PER_DUPLICATE * float(np.log(duplicates + 0.01))
     sway, centre = (SWAY, CENTRE) if learned else (FIRST_SWAY, FIRST_CENTRE)
-    return Likeness(cut, duplicates, sway * share, centre)
+    return Likeness(CUT - fall * (1 - 0.8 * trust * (fall > 0)) - bonus, duplicates, sway * trust, centre)
 
 
 def stresses(records: Records, name: int) -> Array:
     """How much each field counts in the cosine: the name most, what is said about it least."""
-    stress = np.array(
-        [ASIDE_STRESS if f.concept.name in ("description", "list") else 1.0 for f in records.fields]
-    )
+    stress = np.array([ASIDE_STRESS if f.concept.name in ASIDES else 1.0 for f in records.fields])
     stress[name] = NAME_STRESS
     return stress
 

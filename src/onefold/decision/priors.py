@@ -4,6 +4,7 @@ import numpy as np
 
 from onefold.arrays import Array
 from onefold.cleaning import Field
+from onefold.concepts import Odds
 from onefold.measures import EXACT, FIRST_LEVEL, LEVEL_COUNT, SWAPPED
 
 MATCH, RELATED, UNRELATED = range(3)
@@ -14,9 +15,9 @@ CONTEXTS = 5
 SWAP_SHARE = 0.02
 
 
-def alike(field: Field) -> Array:
+def alike(field: Field, odds: Odds) -> Array:
     """The levels of two spellings of one true value."""
-    levels, odds = field.measure.all_levels, field.concept.odds
+    levels = field.measure.all_levels
     table = np.zeros(LEVEL_COUNT)
     shares = np.array([level.share for level in levels[FIRST_LEVEL:-1]])
     table[FIRST_LEVEL : len(levels) - 1] = max(odds.inexact, 0.02) * shares / max(shares.sum(), 1e-9)
@@ -37,9 +38,8 @@ def by_chance(field: Field) -> Array:
     return table
 
 
-def sharing(field: Field, follows: float) -> Array:
+def sharing(odds: Odds, follows: float) -> Array:
     """`[class, context]`: how often the two rows hold one true value."""
-    odds = field.concept.odds
     shares = np.array([1 - odds.differ, odds.related, 0.0])[:, None].repeat(CONTEXTS, axis=1)
     shares[:, SOME_AGREE:] += (1 - shares[:, SOME_AGREE:]) * follows
     if not odds.personal:

@@ -5,9 +5,10 @@ from dataclasses import replace
 import numpy as np
 
 from onefold.arrays import unpack_pairs
+from onefold.cleaning import Records
 from onefold.clustering import Constraints
-from onefold.decision import Learner, Model, likeness_for
-from onefold.resolve.matcher import Matcher
+from onefold.decision import Learner, Likeness, Model, likeness_for
+from onefold.resolve.matcher import Matcher, Matching
 
 FIRST_ROUNDS, LEARNED_ROUNDS = 5, 3
 SETTLED = 0.01
@@ -20,7 +21,9 @@ def fit(matcher: Matcher, stated: list[bool | None]) -> Model:
     sample = matcher.sampler.sample(matcher.candidates.pairs)
     left, right = unpack_pairs(sample.pairs)
     evidence = matcher.witness.observe(left, right, sample.levels)
-    learner = Learner(matcher.comparer, matcher.parents, evidence, sample)
+    learner = Learner(
+        matcher.comparer, matcher.parents, evidence, sample, things=matcher.spec.subject == "things"
+    )
     measures = {field.name: field.measure.name for field in records.fields}
     model = Model(matcher.spec, measures, matcher.parents, learner.start(), None)
     if matcher.spec.subject == "people":
@@ -28,15 +31,24 @@ def fit(matcher: Matcher, stated: list[bool | None]) -> Model:
 
     # For things, the entities found with the starting weights are the examples to learn from.
     large = len(matcher.candidates.pairs) > LARGE
-    likeness = likeness_for(records, None, learned=False)
+    likeness = likeness_for(records, None, competing=records.across, learned=False)
     for _ in range(2 if large else FIRST_ROUNDS):
-        roots = matcher.match(replace(model, likeness=likeness), stated, Constraints()).entities.roots
-        before, likeness = likeness, likeness_for(records, roots, learned=False)
+        found = matcher.match(replace(model, likeness=likeness), stated, Constraints())
+        before, likeness = likeness, _next_rule(records, found, learned=False)
         if abs(likeness.cut - before.cut) < SETTLED:
             break
     for round_ in range(1 if large else LEARNED_ROUNDS):
         if round_:
-            roots = matcher.match(model, stated, Constraints()).entities.roots
-        weights = learner.fit(model.weights, (roots[left] == roots[right]).astype(np.float64), rounds=2)
-        model = replace(model, weights=weights, likeness=likeness_for(records, roots, learned=True))
+            found = matcher.match(model, stated, Constraints())
+        roots = found.entities.roots
+        together = roots[left] == roots[right]
+        # Each row has one voice, or one large wrong merge would teach that its differences are usual.
+        voices = np.where(together, 1 / np.maximum(np.bincount(roots)[roots[left]] - 1, 1), 1)
+        weights = learner.fit(model.weights, together.astype(np.float64), rounds=2, emphasis=voices)
+        model = replace(model, weights=weights, likeness=_next_rule(records, found, learned=True))
     return model
+
+
+def _next_rule(records: Records, found: Matching, *, learned: bool) -> Likeness:
+    competing = records.across and bool(found.unique.any())
+    return likeness_for(records, found.entities.roots, competing=competing, learned=learned)

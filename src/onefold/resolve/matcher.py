@@ -18,11 +18,11 @@ from onefold.spec import Pass, Spec
 
 MOST_PAIRS = 20_000_000
 """A plan made for a small table compares every pair. On a table with more, passes are chosen anew."""
-STRONGEST = 8.0
+STRONGEST = 12.0
 """No single pair weighs more than these log odds when clusters are compared."""
-SURE, NEARLY_EQUAL = 4.0, 0.8
-DUPLICATE_SHARE = 0.04
-"""A source has duplicates when this share of the rows that match in it match two that are surely one."""
+SURE, NEARLY_EQUAL = 4.0, 0.7
+STRANDED_PEOPLE, STRANDED_THINGS = 0.01, 0.06
+"""The share of a source's matches that namesakes, or a product's variants, can strand."""
 
 
 @dataclass(frozen=True)
@@ -163,15 +163,19 @@ class Matcher:
         return Matching(entities, pairs, odds.plain, unique)
 
     def _unique(self, model: Model, log_odds: Array, stated: list[bool | None]) -> Array:
+        """A source has duplicates if matching one to one strands rows that are surely a winner's twin."""
         found = np.zeros(len(stated), np.bool_)
         if self.records.across and None in stated:
-            sources = self.records.sources
-            best, second = rivals(self.candidates.pairs, log_odds, sources)
-            contested = second >= 0
-            twice = self.compare(pack_pairs(best[contested], second[contested]))
-            same = self.odds(twice, model).plain > SURE
-            if twice.cosines is not None:
-                same &= twice.cosines > NEARLY_EQUAL
-            repeats = np.bincount(sources[best[contested]], same, len(stated))
-            found = repeats <= DUPLICATE_SHARE * np.bincount(sources[best], minlength=len(stated))
+            sources, pairs = self.records.sources, self.candidates.pairs
+            best, second = rivals(pairs, log_odds, sources)
+            placed = np.zeros(len(sources), np.bool_)
+            placed[np.concatenate(unpack_pairs(pairs[compete(pairs, log_odds, sources, ~found) > 0]))] = True
+            stranded = (second >= 0) & ~(placed[second] & placed[best])
+            twins = self.compare(pack_pairs(best[stranded], second[stranded]))
+            same = self.odds(twins, model).plain > SURE
+            if twins.cosines is not None:
+                same &= twins.cosines > NEARLY_EQUAL
+            repeats = np.bincount(sources[best[stranded]], same, len(stated))
+            share = STRANDED_THINGS if model.likeness else STRANDED_PEOPLE
+            found = repeats <= share * np.bincount(sources[best], minlength=len(stated))
         return np.array([guess if said is None else said for guess, said in zip(found, stated, strict=True)])
