@@ -62,7 +62,7 @@ register_concept(
             certainty=1.3,
         ),
         clean=_phone,
-        odds=Odds(chance=1e-6, inexact=0.04, differ=0.2, related=0.5),
+        odds=Odds(chance=1e-6, inexact=0.04, differ=0.2, related=0.6),
         identifying=True,
         swaps_with="phone",
     )

@@ -108,7 +108,7 @@ register_concept(
         measure="date",
         signs=Signs("date|datum|fecha|data", LOOKS, plausible=0.4, sure=0.6, certainty=1.8),
         clean=_clean,
-        odds=Odds(chance=0.002, inexact=0.25, differ=0.2, related=0.2),
+        odds=Odds(chance=0.002, inexact=0.25, differ=0.4, related=0.45),
         parts=PARTS,
         assemble=_assemble,
         identifying=True,

@@ -116,7 +116,7 @@ register_concept(
             certainty=1.6,
         ),
         clean=lambda values: values.str.extract(r"((?:1\d|20)\d\d)"),
-        odds=Odds(chance=0.05, inexact=0.06, differ=0.01, related=0.1, personal=True),
+        odds=Odds(chance=0.05, inexact=0.03, differ=0.01, related=0.1, personal=True),
     )
 )
 register_concept(

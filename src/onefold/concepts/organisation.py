@@ -37,7 +37,7 @@ register_concept(
         measure="text",
         signs=Signs(
             "company|organi[sz]ation|org|employer|business|firm|firma|vendor|supplier|institution|affiliation|"
-            "manufacturer|publisher|payee|merchant|agency|unternehmen|entreprise|societe|empresa",
+            "manufacturer|mfr|brand|publisher|payee|merchant|agency|unternehmen|entreprise|societe|empresa",
             lambda value: 0.2 * value.str.contains("[a-z]{2}") + 0.8 * value.str.contains(ORGANISATION_WORDS),
             plausible=0.15,
             sure=0.45,

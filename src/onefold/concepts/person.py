@@ -14,7 +14,7 @@ GENDERS = standard_forms(
     "f f female woman girl feminine femenino feminino w weiblich femme mujer frau mrs ms miss madam madame "
     "mme mlle dame sra srta"
 )
-TITLES = "mr|mister|mrs|ms|miss|mx|madam|madame|mme|mlle|monsieur|herr|frau|sra|srta|dr|doctor|prof|professor"
+TITLES = "mr|mister|mrs|ms|miss|mx|madam|madame|mme|mlle|monsieur|herr|frau|sra|srta|dr med|dr|doctor|prof|professor"
 TITLES += "|rev|revd|reverend|sir|dame|hon|capt|sgt|lt|rabbi|imam|pastor"
 NAME_OR_TITLE = "maj|major|col|gen|lord|lady|master|judge|father|fr|sister|sr|ing|dipl"
 SUFFIXES = standard_forms("jr jr jnr junior ii 2nd; sr sr snr senior; iii iii 3rd; iv iv 4th")
@@ -80,7 +80,9 @@ def _family(values: pl.Series) -> Mapping[str, pl.Series]:
 
 
 def _full(values: pl.Series) -> Mapping[str, pl.Series]:
-    halves = values.str.replace_all(r"\([^)]*\)", " ").str.replace("[，、]", ",").str.splitn(",", 2)
+    # A hyphen holds a double name together; a remark in brackets is no part of it.
+    plain = values.str.replace_all(r"\([^)]*\)", " ").str.replace_all(r"(\w\w)-(\w\w)", "$1$2")
+    halves = plain.str.replace("[，、]", ",").str.splitn(",", 2)
     before, first_suffix = _ended(words(halves.struct[0]))
     after, last_suffix = _ended("x " + words(halves.struct[1]))
     after = meaningful(after.str.slice(2))
@@ -88,7 +90,8 @@ def _full(values: pl.Series) -> Mapping[str, pl.Series]:
     text, gender = _titled((after + " " + before.str.replace_all(" ", "")).fill_null(before))
     text = text.str.replace(r"^(\p{Han})(\p{Han}{1,3})$", "$2 $1")
     first = _first_word(text)
-    rest = text.str.strip_prefix(first).str.replace_all(rf" ({PARTICLES}) (\S\S)", " $1$2")
+    rest = text.str.strip_prefix(first)
+    rest = rest.str.replace(rf" ({PARTICLES})(?: ({PARTICLES}))? (\S\S+)$", " $1$2$3")
     last = rest.str.extract(r"(\S+)$")
     surname_alone = last.is_null() & gender.is_not_null()
     return {
@@ -227,6 +230,6 @@ register_concept(
             certainty=1.9,
         ),
         clean=_gender,
-        odds=Odds(chance=0.5, inexact=0, differ=0.008, related=0, personal=True, follows={"given_name": 0.9}),
+        odds=Odds(chance=0.5, inexact=0, differ=0.003, related=0, personal=True, follows={"given_name": 0.9}),
     )
 )

@@ -1,7 +1,39 @@
 """Things and free text: titles, descriptions, lists, part numbers, categories."""
 
+from collections.abc import Mapping
+
+import polars as pl
+
 from onefold.concepts.registry import Concept, Odds, Signs, pattern, register_concept
-from onefold.concepts.spelling import code
+from onefold.concepts.spelling import code, standard_forms, without, words
+
+NUMERALS = standard_forms("2 ii; 3 iii; 4 iv; 6 vi; 7 vii; 8 viii; 9 ix; vol volume; - the")
+VARIANTS = {
+    "size": "small|medium|large|xs|xl|xxl|mini|jumbo|left|right|mens|womens",
+    "colour": "black|white|red|green|blue|yellow|pink|purple|orange|brown|silver|gold|gr[ae]y",
+}
+"""Words that, like numbers, tell the variants of one product apart."""
+
+
+def _title(values: pl.Series) -> Mapping[str, pl.Series]:
+    text = words(values, NUMERALS).str.replace(r"\b(vol|part|book|chapter|mark|phase) i\b", "$1 1")
+    elements = {"title": text}
+    for name, choices in VARIANTS.items():
+        found = text.str.extract_all(rf"\b(?:{choices})\b").list.unique()
+        elements[name] = without(found.list.first(), found.list.len() > 1).str.replace("gray", "grey")
+    return elements
+
+
+for _variant in VARIANTS:
+    register_concept(
+        Concept(
+            _variant,
+            f"A product's {_variant}, as a word. It is also read from a title.",
+            measure="exact",
+            signs=Signs(f"{_variant}|{_variant.replace('ou', 'o')}", pattern(r"[a-z /-]+"), certainty=0.5),
+            odds=Odds(chance=0.3, inexact=0, differ=0.002, related=0.1, personal=True),
+        )
+    )
 
 register_concept(
     Concept(
@@ -9,10 +41,11 @@ register_concept(
         "What a thing is called: a product, a shop, a book. Part numbers inside it count as rare words.",
         measure="text",
         signs=Signs(
-            "title|name|product|item|titel|titre|titulo|bezeichnung|nom|nombre",
+            "title|name|product|item|shop|store|venue name|titel|titre|titulo|bezeichnung|nom|nombre",
             lambda value: value.str.contains(r"[^\d\W]{2}"),
             certainty=0.4,
         ),
+        clean=_title,
         odds=Odds(chance=1e-4, inexact=0.55, differ=0.01, related=0.05),
     )
 )
@@ -67,7 +100,7 @@ register_concept(
         signs=Signs(
             sure=0, admits=lambda facts: facts.distinct <= 12 and facts.variety <= 0.5, certainty=0.3
         ),
-        odds=Odds(chance=0.3, inexact=0, differ=0.35, related=0.4),
+        odds=Odds(chance=0.3, inexact=0, differ=0.35, related=0.6),
     )
 )
 register_concept(
@@ -75,7 +108,7 @@ register_concept(
         "word",
         "A short name that is not known to be of a person or a place.",
         signs=Signs(sure=0, admits=lambda facts: facts.words < 1.8, certainty=0.2),
-        odds=Odds(chance=0.05, inexact=0.12, differ=0.2),
+        odds=Odds(chance=0.05, inexact=0.12, differ=0.2, related=0.7),
     )
 )
 register_concept(
@@ -84,6 +117,6 @@ register_concept(
         "Any other text.",
         measure="text",
         signs=Signs(sure=0, certainty=0.1),
-        odds=Odds(chance=0.005, inexact=0.4, differ=0.15, related=0.4),
+        odds=Odds(chance=0.005, inexact=0.4, differ=0.15, related=0.65),
     )
 )

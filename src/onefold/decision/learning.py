@@ -18,13 +18,14 @@ from onefold.decision.priors import (
     sharing,
 )
 from onefold.decision.weights import Weights
-from onefold.measures import EXACT, LEVEL_COUNT, MISSING
+from onefold.measures import EXACT, LEVEL_COUNT, MISSING, SWAPPED
 
 ROUNDS = 12
 PRIOR_PAIRS = 30
 """What the starting weights of matches and of related pairs count for, in pairs..."""
 PRIOR_STRANGERS = 300
 """...and those of unrelated pairs, of which even a small table has many."""
+SIMILAR_SIBLINGS = 0.02
 FEW_PAIRS = 4
 MOST_RELATED = 5
 """Related pairs for each record, at most."""
@@ -61,6 +62,11 @@ class Learner:
             levels = field.measure.all_levels
             echo[SOME_AGREE:, : len(levels)] = [level.echo for level in levels]
             far[0, : len(levels)] = [level.chance > 0.25 or level is levels[-1] for level in levels]
+        self._lookalike = np.zeros(LEVEL_COUNT)
+        for place, level in enumerate(fields[self._name].measure.all_levels):
+            self._lookalike[place] = SIMILAR_SIBLINGS * (place > SWAPPED and not level.agrees)
+        if things:  # A person's details get mistyped; a year or a house number that is near is another one.
+            self._far |= ~self._agrees & self._personal
         # A level that the sample is too small to show must not be taken never to happen.
         effective_size = pair_weights.sum() ** 2 / max(pair_weights @ pair_weights, 1)
         self._rarest = 0.3 * np.minimum(self._by_chance, 1 / max(effective_size, 1))
@@ -74,7 +80,9 @@ class Learner:
         counts[..., MISSING] = 0
         usual = self._usual(counts[UNRELATED])
         each = min(0.25 * len(self._records) / max(self._records.pair_count, 1), 0.1)
-        return Weights(np.array([each, each, 1 - 2 * each]), self._expected(usual, self._alike), usual)
+        tables = self._expected(usual)
+        tables[RELATED] = self._leashed_relatives(*tables)
+        return Weights(np.array([each, each, 1 - 2 * each]), tables, usual)
 
     def fit(
         self,
@@ -101,14 +109,14 @@ class Learner:
         usual = _smoothed(counts.sum(axis=1), self._by_chance, PRIOR_STRANGERS)
         return np.maximum(usual, self._rarest)  # type: ignore[no-any-return]
 
-    def _expected(self, usual: Array, spellings: Array) -> Array:
-        expected: Array = self._sharing * spellings[:, None] + (1 - self._sharing) * usual[:, None]
+    def _expected(self, usual: Array) -> Array:
+        expected: Array = self._sharing * self._alike[:, None] + (1 - self._sharing) * usual[:, None]
         return expected
 
     def _maximise(self, counts: Array, totals: Array) -> Weights:
         counts[..., MISSING] = 0
         usual = self._usual(counts[UNRELATED])
-        expected = self._expected(usual, self._alike)
+        expected = self._expected(usual)
         strength = np.full((3, 1, CONTEXTS, 1), float(PRIOR_PAIRS))
         strength[UNRELATED, :, :SOME_NEAR] = PRIOR_STRANGERS
         # A level that only a pair or two show would otherwise vouch for those very pairs.
@@ -150,6 +158,8 @@ class Learner:
         least = np.minimum(usual, self._sharing[RELATED]) * LEAST_SHARING
         share = np.clip(seen, least, np.where(self._personal, 4 * usual, 0.98))
         leashed: Array = share * shared + (1 - share) * unrelated
+        # Siblings and sister products are given names that look alike.
+        leashed[self._name] = np.maximum(leashed[self._name], self._lookalike)
         return leashed
 
 

@@ -12,8 +12,12 @@ import numpy as np
 
 from onefold.arrays import Array
 from onefold.cleaning import Records
+from onefold.comparison import naming_field
+from onefold.concepts.things import VARIANTS
 from onefold.decision.competition import leftover_bonus
 from onefold.kernel import kernel
+from onefold.measures import LEVEL_COUNT
+from onefold.measures.text import OTHER_NUMBER
 
 CUT = 0.425
 """The likeness that a pair needs where each row has one duplicate and no near neighbours."""
@@ -29,8 +33,8 @@ FIRST_SWAY, FIRST_CENTRE = 0.4, -4.0
 SWAY, CENTRE, WIDTH = 1.4, -0.3, 10.0
 """The most that the field weights add or take away, and the log odds at which they do neither."""
 CLASH = 0.7
-"""What other numbers in the name take away from rows that are otherwise the same."""
-ASIDES = ("description", "list")
+"""What another number, size or colour in the name takes away from rows that are otherwise the same."""
+ASIDES = ("description", "list", *VARIANTS)
 SLOPE = 16.0
 """Log odds for each unit of likeness."""
 NAME_STRESS, ASIDE_STRESS = 1.3, 0.6
@@ -77,9 +81,20 @@ def likeness_for(records: Records, roots: Array | None, *, competing: bool, lear
 
 def stresses(records: Records, name: int) -> Array:
     """How much each field counts in the cosine: the name most, what is said about it least."""
-    stress = np.array([ASIDE_STRESS if f.concept.name in ASIDES else 1.0 for f in records.fields])
+    by_concept = dict.fromkeys(ASIDES, ASIDE_STRESS) | dict.fromkeys(
+        ("identifier", "part_number"), NAME_STRESS
+    )
+    stress = np.array([by_concept.get(field.concept.name, 1.0) for field in records.fields])
     stress[name] = NAME_STRESS
     return stress
+
+
+def clash_levels(records: Records) -> Array:
+    """For each field, the level that marks two variants of one thing, or none that it has."""
+    levels = [f.measure.different if f.concept.name in VARIANTS else LEVEL_COUNT for f in records.fields]
+    if records.fields[name := naming_field(records)].measure.name == "text":
+        levels[name] = OTHER_NUMBER
+    return np.array(levels, np.uint8)
 
 
 def nearest_cosines(left: Array, right: Array, cosines: Array, count: int) -> Array:

@@ -100,6 +100,15 @@ def settle(reading: Reading, *, people: bool) -> None:
     _settle_names(reading, people)
     _settle_dates(reading, people)
     _settle_places(reading)
+    if not people and not reading.of("title"):
+        # A parts list calls its names descriptions.
+        for seen in [s for s in reading.of("description") if s.facts.words < 12 and s.facts.variety > 0.3][
+            :1
+        ]:
+            if seen.facts.filled > 0.8 * seen.facts.rows and not has_words(
+                seen.facts, "notes?|comments?|remarks?"
+            ):
+                reading.take(seen, "title")
 
 
 def _settle_names(reading: Reading, people: bool) -> None:
@@ -189,7 +198,7 @@ def _settle_dates(reading: Reading, people: bool) -> None:
     born = bool(reading.of("birth_date"))
     for year in years:
         is_birth = has_words(year.facts, BIRTH_HEADERS) or (
-            not born and year.facts.high - year.facts.low >= 25
+            not born and year.facts.high - year.facts.low >= 12
         )
         age = reading.near(year, _is_age, reach=1) if people and not is_birth else None
         if age:

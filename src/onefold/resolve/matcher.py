@@ -10,9 +10,18 @@ from onefold.candidates import choose_passes, find_pairs
 from onefold.cleaning import Records
 from onefold.clustering import Constraints, Entities, Links, cluster
 from onefold.comparison import Comparer, Parents, Sampler, find_parents, naming_field, row_vectors
-from onefold.decision import Model, Witness, compete, crowd, leftover_bonus, nearest_cosines, rivals, stresses
+from onefold.decision import (
+    Model,
+    Witness,
+    clash_levels,
+    compete,
+    crowd,
+    leftover_bonus,
+    nearest_cosines,
+    rivals,
+    stresses,
+)
 from onefold.kernel import in_parallel, slices
-from onefold.measures.text import OTHER_NUMBER
 from onefold.measures.tokens import Vectors
 from onefold.spec import Pass, Spec
 
@@ -120,14 +129,13 @@ class Matcher:
         odds = Odds(np.empty(len(compared.pairs), np.float32), np.empty(len(compared.pairs), np.float32))
         witness, likeness, cosines = self.witness, model.likeness, compared.cosines
         crowds = crowd(self._nearest, likeness) if likeness else np.empty(0)
-        name = naming_field(self.records)
-        worded = self.records.fields[name].measure.name == "text"
+        clashing = clash_levels(self.records)
 
         def weigh(part: slice) -> None:
             left, right = unpack_pairs(compared.pairs[part])
             plain, if_close = model.weights.log_odds(witness.observe(left, right, compared.levels[part]))
             if likeness and cosines is not None:
-                clash = (compared.levels[part, name] == OTHER_NUMBER) & worded
+                clash = (compared.levels[part] == clashing).any(axis=1)
                 plain = if_close = likeness.log_odds(
                     cosines[part], (crowds[left] + crowds[right]) / 2, plain, clash
                 )
