@@ -14,7 +14,8 @@ GENDERS = standard_forms(
     "f f female woman girl feminine femenino feminino w weiblich femme mujer frau mrs ms miss madam madame "
     "mme mlle dame sra srta"
 )
-TITLES = "mr|mister|mrs|ms|miss|mx|madam|madame|mme|mlle|monsieur|herr|frau|sra|srta|dr med|dr|doctor|prof|professor"
+TITLES = "mr|mister|mrs|ms|miss|mx|madam|madame|mme|mlle|monsieur|herr|frau|sra|srta"
+TITLES += "|dr med|dr|doctor|prof|professor"
 TITLES += "|rev|revd|reverend|sir|dame|hon|capt|sgt|lt|rabbi|imam|pastor"
 NAME_OR_TITLE = "maj|major|col|gen|lord|lady|master|judge|father|fr|sister|sr|ing|dipl"
 SUFFIXES = standard_forms("jr jr jnr junior ii 2nd; sr sr snr senior; iii iii 3rd; iv iv 4th")

@@ -103,7 +103,7 @@ register_concept(
         ),
         clean=_street,
         # People move house, but the branches of a chain differ in little else.
-        odds=Odds(2e-5, 0.2, 0.15, 0.8, for_things=Odds(2e-5, 0.3, 0.01, 0.1, personal=True)),
+        odds=Odds(2e-5, 0.2, 0.15, 0.8, for_things=Odds(2e-5, 0.3, 0.025, 0.1, personal=True)),
         parts=("number", "unit"),
         assemble=_with_number,
         swaps_with="street",

@@ -4,10 +4,11 @@ from collections.abc import Mapping
 from dataclasses import replace
 
 from onefold.arrays import Coded
+from onefold.concepts import Concept
 from onefold.profiling.align import assign_fields
-from onefold.profiling.columns import ROW_ID, recognise
-from onefold.profiling.facts import look_at
-from onefold.profiling.together import Reading, is_about_people, settle
+from onefold.profiling.columns import CONSTANT, ROW_ID, likeliest, recognise
+from onefold.profiling.facts import Seen, look_at
+from onefold.profiling.together import NAMES, NAMES_OF_THINGS, Reading, is_about_people, settle
 from onefold.spec import Column, Spec, concepts_of, ignore
 
 Columns = Mapping[str, Mapping[str, Coded]]
@@ -21,30 +22,41 @@ def complete(spec: Spec, sources: Columns) -> Spec:
     everything = look_at(listing, concepts)
     readings = {}
     for source in sources:
-        seen = [one for one in everything if one.source == source]
         others = [one for one in everything if one.source != source]
-        taken, fixed = {}, set()
-        for one in seen:
-            given = spec.column(source, one.name)
-            if given.concept:
-                fixed.add(one.name)
-                taken[one.name] = (
-                    replace(given, reason=given.reason or "the spec says so") if given.ignored else given
-                )
-                continue
-            guess = recognise(one, others, concepts)
-            if one.name == spec.id_of(source) and given == Column():
-                guess = ignore(ROW_ID)
-            elif guess.ignored and given != Column():
-                guess = Column(max(concepts.values(), key=lambda concept: concept.claim(one.facts)).name)
-            taken[one.name] = replace(given, concept=guess.concept, reason=guess.reason)
-        readings[source] = Reading(seen, taken, fixed)
+        readings[source] = _read([one for one in everything if one.source == source], others, spec, concepts)
     filled = [reading for reading in readings.values() if reading.seen and reading.seen[0].facts.rows]
     people = spec.subject == "people" if spec.subject else any(map(is_about_people, filled))
     for reading in filled:
         settle(reading, people=people)
     assign_fields(filled)
-    return _gathered(replace(spec, subject="people" if people else "things"), readings)
+    # Likeness of wording means nothing between rows of codes, dates and addresses alone.
+    things = not people and any(reading.of(*NAMES_OF_THINGS, "list", "word", "city") for reading in filled)
+    return _gathered(replace(spec, subject=spec.subject or ("things" if things else "people")), readings)
+
+
+def _read(seen: list[Seen], others: list[Seen], spec: Spec, concepts: Mapping[str, Concept]) -> Reading:
+    """Take each of a source's columns for what the spec says, or else for what it looks like."""
+    taken, fixed = {}, set()
+    for one in seen:
+        given = spec.column(one.source, one.name)
+        if given.concept:
+            fixed.add(one.name)
+            guess = replace(given, reason=given.reason or "the spec says so") if given.ignored else given
+        elif given != Column():
+            guess = Column(likeliest(one.facts, concepts).name)
+        else:
+            guess = ignore(ROW_ID) if one.name == spec.id_of(one.source) else recognise(one, others, concepts)
+        taken[one.name] = replace(given, concept=guess.concept, reason=guess.reason)
+    reading = Reading(seen, taken, fixed)
+    constants = {
+        s.name: Column(likeliest(s.facts, concepts).name) for s in seen if taken[s.name].reason == CONSTANT
+    }
+    if not reading.of(*NAMES, *NAMES_OF_THINGS) and {c.concept for c in constants.values()} & {
+        *NAMES,
+        "title",
+    }:
+        taken |= constants  # Even the name is the same in every row, so they may all be one entity.
+    return reading
 
 
 def _gathered(spec: Spec, readings: Mapping[str, Reading]) -> Spec:

@@ -7,7 +7,7 @@ from onefold.concepts import Concept, Facts
 from onefold.profiling.facts import Seen
 from onefold.spec import Column, ignore
 
-ROW_ID = "a row id"
+ROW_ID, CONSTANT = "a row id", "the same in every row"
 OURS = r"^(?:entity id|entity size|match probability|household id|true entity|suppressed)(?: \d+)?$"
 BOOKKEEPING = (
     r"\b(?:source|batch|file ?name|created|updated|modified|loaded|imported|inserted|ingested|extracted|"
@@ -24,6 +24,10 @@ def has_words(facts: Facts, words: str) -> bool:
     return bool(re.search(rf"\b(?:{words})\b", facts.header))
 
 
+def likeliest(facts: Facts, concepts: Mapping[str, Concept]) -> Concept:
+    return max(concepts.values(), key=lambda concept: concept.claim(facts))
+
+
 def recognise(seen: Seen, others: Sequence[Seen], concepts: Mapping[str, Concept]) -> Column:
     """What `seen` is. `others` are the columns of the other sources."""
     facts = seen.facts
@@ -31,7 +35,7 @@ def recognise(seen: Seen, others: Sequence[Seen], concepts: Mapping[str, Concept
         return ignore("an earlier result")
     if not facts.filled:
         return ignore("empty")
-    best = max(concepts.values(), key=lambda concept: concept.claim(facts))
+    best = likeliest(facts, concepts)
     if _is_row_id(seen, best, others):
         return ignore(ROW_ID)
     is_birth = best.name == "birth_date"
@@ -41,7 +45,7 @@ def recognise(seen: Seen, others: Sequence[Seen], concepts: Mapping[str, Concept
         return ignore("a time stamp")
     if facts.rows >= ENOUGH_TO_TELL and not others:
         if facts.distinct == 1:
-            return ignore("the same in every row")
+            return ignore(CONSTANT)
         if facts.filled < 2 + facts.rows / 2000 and not best.identifying:
             return ignore("nearly empty")
     return Column(best.name)

@@ -59,6 +59,11 @@ def _sample(column: Coded) -> pl.DataFrame:
     return pl.DataFrame({"value": column.values.gather(best[:-1]), "weight": weights}).sort("value")
 
 
+def _percentile(number: pl.Expr, weight: pl.Expr, share: float) -> pl.Expr:
+    weights = (weight * number.is_not_null()).sort_by(number)
+    return number.sort().filter(weights.cum_sum() >= share * weights.sum()).first().fill_null(np.nan)
+
+
 def look_at(columns: Sequence[tuple[str, str, int, Coded]], concepts: Mapping[str, Concept]) -> list[Seen]:
     """Try every concept on each (source, name, position, column), all in one query."""
     samples = pl.concat(
@@ -80,7 +85,7 @@ def look_at(columns: Sequence[tuple[str, str, int, Coded]], concepts: Mapping[st
     summary = tested.group_by("column").agg(
         value,
         *(((pl.col(name).cast(pl.Float64) * weight).sum() / weight.sum()).alias(name) for name in tests),
-        *(pl.col("as number").quantile(q).fill_null(np.nan).alias(name) for name, q in PERCENTILES.items()),
+        *(_percentile(pl.col("as number"), weight, q).alias(name) for name, q in PERCENTILES.items()),
     )
     found = {row["column"]: row for row in summary.join(said, on="column").iter_rows(named=True)}
     seen = []
