@@ -11,6 +11,7 @@ if TYPE_CHECKING:
     from onefold.generation import generate
     from onefold.measures import register_similarity
     from onefold.resolve import Result, dedupe, link, profile
+    from onefold.resolve.cleanse import Cleansed, clean
     from onefold.spec import Spec
 
 # Imported on first use, so that `onefold --help` loads neither Polars nor Numba.
@@ -22,9 +23,11 @@ _EXPORTS = {
     "generation": "generate",
     "measures": "register_similarity",
     "resolve": "Result dedupe link profile",
+    "resolve.cleanse": "Cleansed clean",
     "spec": "Spec",
 }
 __all__ = [
+    "Cleansed",
     "Concept",
     "Model",
     "Odds",
@@ -34,6 +37,7 @@ __all__ = [
     "Spec",
     "SpecError",
     "TableError",
+    "clean",
     "dedupe",
     "evaluate",
     "generate",

@@ -16,23 +16,33 @@ from onefold.kernel import in_parallel
 from onefold.measures.tokens import Vectors
 from onefold.spec import Pass
 
-__all__ = ["choose_passes", "find_pairs"]
+__all__ = ["choose_passes", "find_pairs", "pairs_by_pass"]
+
+
+def pairs_by_pass(
+    records: Records, passes: Sequence[Pass], parents: Parents, vectors: Vectors | None
+) -> list[Array]:
+    """The packed pairs of each automatic pass, less some of an earlier one. `tokens` needs `vectors`."""
+    windows = [one for one in passes if one.method == "window"]
+    found: list[Array] = []
+    if windows:
+        sketches = sketch(records, parents, min(one.window for one in windows))
+        scan = partial(neighbours, records, sketches=sketches, least_bits=_least_bits(records))
+        found = in_parallel(lambda i: scan(windows[i], done=windows[:i]), range(len(windows)))
+    for place, one in enumerate(passes):
+        if one.method == "all":
+            left, right = np.triu_indices(len(records), 1)
+            found.insert(place, pack_pairs(left, right)[records.comparable(left, right)])
+        elif one.method != "window":
+            found.insert(place, nearest(records, vectors, one.window) if vectors else np.empty(0, np.int64))
+    return found
 
 
 def find_pairs(records: Records, passes: Sequence[Pass], parents: Parents, vectors: Vectors | None) -> Array:
-    """The pairs of all passes, packed, sorted and distinct. A `tokens` pass needs `vectors`."""
-    found = [np.empty(0, np.int64)]
-    if windows := [one for one in passes if one.method == "window"]:
-        sketches = sketch(records, parents, min(one.window for one in windows))
-        scan = partial(neighbours, records, sketches=sketches, least_bits=_least_bits(records))
-        found += in_parallel(lambda i: scan(windows[i], done=windows[:i]), range(len(windows)))
-    for one in passes:
-        if one.method == "all":
-            left, right = np.triu_indices(len(records), 1)
-            found.append(pack_pairs(left, right)[records.comparable(left, right)])
-        elif one.method == "tokens" and vectors:
-            found.append(nearest(records, vectors, one.window))
-    return sorted_distinct(np.concatenate(found))
+    """The pairs of all automatic passes, packed, sorted and distinct."""
+    return sorted_distinct(
+        np.concatenate([np.empty(0, np.int64), *pairs_by_pass(records, passes, parents, vectors)])
+    )
 
 
 def _least_bits(records: Records) -> float:

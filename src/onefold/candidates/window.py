@@ -7,6 +7,7 @@ import numpy as np
 
 from onefold.arrays import Array, lookup
 from onefold.candidates.sketches import RARE, Sketches
+from onefold.candidates.sweeps import Sweep
 from onefold.cleaning import Records
 from onefold.kernel import Integer, bit_count, kernel
 from onefold.spec import Pass
@@ -20,9 +21,9 @@ def neighbours(records: Records, one: Pass, sketches: Sketches, least_bits: floa
     """The packed pairs of this pass that show `least_bits`, less those that `done` surely found."""
     key = [records.position(name) for name in one.key]
     row_bits = max(len(records) - 1, 1).bit_length()
-    keys, block_shift = _sorted_keys(records, key, one.block, row_bits)
+    keys, block_shift = _sorted_keys(records, key, one.equal_parts, row_bits)
     # Two rows that share a rare value have met already, if an earlier pass sorted by that field first.
-    leads = {records.position(earlier.key[0]) for earlier in done if earlier.block == 1}
+    leads = {records.position(earlier.key[0]) for earlier in done if earlier.equal_parts == 1}
     covered = sum(1 << lane for lane, f in enumerate(sketches.fields) if f in leads)
     window = min(one.window, len(keys))
     found = [np.empty(0, np.int64)]
@@ -37,6 +38,13 @@ def neighbours(records: Records, one: Pass, sketches: Sketches, least_bits: floa
         count = _scan(rows, batch >> block_shift, sides, *tables, window, min(step, len(rows)), *work, out)
         found.append(out[:count].copy())
     return np.concatenate(found)
+
+
+def most_neighbours(records: Records, one: Pass) -> int:
+    """How many pairs the pass looks at, before the sketches turn most of them away."""
+    key = [records.position(name) for name in one.key]
+    keys, block_shift = _sorted_keys(records, key, one.equal_parts, max(len(records) - 1, 1).bit_length())
+    return Sweep.within(keys, keys >> block_shift, one.window).pair_count
 
 
 def _sorted_keys(records: Records, key: list[int], block: int, row_bits: int) -> tuple[Array, int]:

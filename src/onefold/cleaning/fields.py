@@ -7,6 +7,7 @@ import numpy as np
 import polars as pl
 
 from onefold.arrays import ABSENT, Array, Coded, coded, lookup, order_of
+from onefold.cleaning.references import References
 from onefold.concepts import Concept
 from onefold.errors import SpecError
 from onefold.kernel import in_parallel
@@ -53,12 +54,14 @@ def row_values(column: Coded) -> pl.Series:
 def clean(spec: Spec, sources: Mapping[str, Mapping[str, Coded]]) -> list[Cleaned]:
     """The fields of a complete spec. Only distinct values are cleaned, so repeats cost nothing."""
     concepts = concepts_of(spec)
+    references = References(spec)
+    sources = {source: references.columns(source, columns) for source, columns in sources.items()}
     raw = [
         feed for source, columns in sources.items() for feed in _raw_feeds(spec, source, columns, concepts)
     ]
     by_field: dict[str, list[Feed]] = {}
     for feeds in in_parallel(
-        lambda feed: _elements(feed, concepts), raw, lambda feed: len(feed.values.values)
+        lambda feed: _elements(feed, concepts, references), raw, lambda feed: len(feed.values.values)
     ):
         for feed in feeds:
             by_field.setdefault(feed.field, []).append(feed)
@@ -100,11 +103,11 @@ def _raw_feeds(
             yield from (Feed(source, (name,), field, concept, measure, columns[name]) for name in members)
 
 
-def _elements(feed: Feed, concepts: Mapping[str, Concept]) -> list[Feed]:
+def _elements(feed: Feed, concepts: Mapping[str, Concept], references: References) -> list[Feed]:
     if not len(feed.values.values):
         return []
     feeds = []
-    for element, values in feed.concept.elements(feed.values.values).items():
+    for element, values in references.elements(feed.concept, feed.values.values).items():
         if values.count():
             cleaned = replace(feed, values=Coded(values, feed.values.codes))
             if element != feed.concept.name and element != feed.concept.like:

@@ -1,5 +1,7 @@
 """The one representation that every later stage works on: a matrix of integer codes."""
 
+import dataclasses
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -7,6 +9,7 @@ import numpy as np
 
 from onefold.arrays import ABSENT, Array, count_codes, order_of
 from onefold.cleaning.fields import Cleaned
+from onefold.cleaning.written import Written
 from onefold.concepts import Concept
 from onefold.kernel import in_parallel
 from onefold.measures import Measure, Vocabulary, measure_named
@@ -60,6 +63,8 @@ class Records:
     """The records that stand for more than one row. Each follows the record that it equals."""
     across: bool
     """Whether only records of different sources are compared."""
+    written: Mapping[str, Written] = dataclasses.field(default_factory=dict)
+    """The columns that rules, keys and checks name."""
 
     def __len__(self) -> int:
         return len(self.codes)
@@ -68,6 +73,15 @@ class Records:
     def pair_count(self) -> float:
         sizes = np.bincount(self.sources).astype(np.float64)
         return float(len(self) ** 2 - (sizes @ sizes if self.across else len(self))) / 2
+
+    @cached_property
+    def in_input_order(self) -> Array:
+        """The records in the order of their first rows."""
+        rows = np.arange(len(self.of_row))
+        firsts = np.full(len(self), len(rows))
+        np.minimum.at(firsts, self.of_row, rows)
+        order: Array = self.of_row[firsts[self.of_row] == rows].astype(np.intp)
+        return order
 
     def position(self, name: str) -> int:
         return [field.name for field in self.fields].index(name)
@@ -98,13 +112,23 @@ def _blanked(field: Cleaned, names: Array) -> Cleaned:
     return replace(field, codes=codes)
 
 
-def encode(fields: list[Cleaned], sources: Array, *, across: bool, apart: Array | None = None) -> Records:
-    """Order the rows and fold their repeats. The rows in `apart` each get a record of their own."""
+def encode(
+    fields: list[Cleaned],
+    sources: Array,
+    *,
+    across: bool,
+    apart: Array | None = None,
+    written: Sequence[Written] = (),
+) -> Records:
+    """Order the rows and fold their repeats. The rows in `apart` each get a record of their own.
+
+    Rows that differ in a `written` column are no repeats, since a rule may tell them apart.
+    """
     content = (sources.astype(np.uint64) + np.uint64(1)) * MIX
     if apart is not None:
         content[apart] += apart.astype(np.uint64) + np.uint64(1)
-    for field in fields:
-        content += field.codes.view(np.uint32)
+    for codes in [*(field.codes for field in fields), *(column.codes for column in written)]:
+        content += codes.view(np.uint32)
         content *= MIX
         content ^= content >> np.uint64(32)
     # Records that share a much-used value lie together, which spares the later stages cache misses.
@@ -148,6 +172,7 @@ def encode(fields: list[Cleaned], sources: Array, *, across: bool, apart: Array 
         of_row,
         np.unique(of_row[order[~kept]]),
         across,
+        {column.name: replace(column, codes=column.codes.take(rows)) for column in written},
     )
 
 

@@ -22,6 +22,7 @@ app = typer.Typer(
 app.command("dedupe", help="Find the rows that are one entity, in and across the inputs.")(matching.match)
 app.command("link", help="Like dedupe, but compare only rows from different inputs.")(matching.match)
 app.command()(tools.profile)
+app.command()(tools.clean)
 app.command()(tools.evaluate)
 app.command()(tools.generate)
 

@@ -1,4 +1,4 @@
-"""`onefold profile`, `evaluate` and `generate`."""
+"""`onefold profile`, `clean`, `evaluate` and `generate`."""
 
 import sys
 from pathlib import Path
@@ -6,8 +6,9 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from onefold.cli.options import Id, Inputs, Output, Sheet, Sources, SpecFile
+from onefold.cli.options import Id, Inputs, Output, RulesFile, Sheet, Sources, SpecFile
 from onefold.cli.terminal import progress_bar, say
+from onefold.errors import SpecError
 
 
 def profile(
@@ -18,6 +19,7 @@ def profile(
     source: Sources = None,
     sheet: Sheet = None,
     spec: SpecFile = None,
+    rules: RulesFile = None,
 ) -> None:
     """Show what each column is and the plan that would run."""
     from onefold.resolve import Options
@@ -26,14 +28,46 @@ def profile(
     from onefold.resolve.verbs import gather
     from onefold.tables import check_outputs
 
-    check_outputs([output], [*inputs, spec])
+    check_outputs([output], [*inputs, spec, rules])
     with progress_bar():
-        tables, given, _ = gather(inputs, Options(id=id, source=source, sheet=sheet, spec=spec))
+        tables, given, _ = gather(inputs, Options(id=id, source=source, sheet=sheet, spec=spec, rules=rules))
         prepared, matcher = plan(tables, given, across=link)
         lines = list(describe_plan(prepared, matcher))
     say(lines, sys.stdout)
     if output:
         matcher.full_spec.save(output)
+
+
+def clean(
+    table: Annotated[Path, Argument(help="A CSV, Excel, Parquet or JSON Lines file; - for standard input.")],
+    output: Output,
+    changes: Annotated[Path | None, Option(help="Write each change and flag, with its reason.")] = None,
+    reference: Annotated[
+        list[str] | None,
+        Option(metavar="NAME=FILE", help="A variant,standard file for a column or a concept. Repeatable."),
+    ] = None,
+    id: Id = None,
+    sheet: Sheet = None,
+    spec: SpecFile = None,
+) -> None:
+    """Elementise, standardise and verify, without matching."""
+    from onefold.resolve import cleanse
+    from onefold.spec import load_spec
+    from onefold.tables import check_format, check_outputs, read_table, write_table
+
+    given, files = load_spec(spec), dict(text.partition("=")[::2] for text in reference or ())
+    if not all(files.values()) or len(files) < len(reference or ()):
+        raise SpecError("Give --reference once for each column or concept, as in city=cities.csv.")
+    named = [one.file for one in given.references] + [one.file for one in given.checks]
+    check_outputs([output, changes], [table, spec, *files.values(), *named])
+    for path in filter(None, (output, changes)):
+        check_format(path)
+    read = read_table(table, sheet=sheet)
+    cleansed = cleanse.clean(read, spec=given, references=files, id=id)
+    write_table(cleansed.records, output, like=read)
+    if changes:
+        write_table(cleansed.changes, changes, like=read)
+    say(cleansed.lines())
 
 
 def evaluate(

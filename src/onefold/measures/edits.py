@@ -3,7 +3,7 @@
 import numpy as np
 
 from onefold.arrays import Array
-from onefold.kernel import kernel
+from onefold.kernel import Integer, kernel
 
 SPACE = 32
 LONGEST = 64
@@ -13,9 +13,15 @@ LONGEST = 64
 def edits(letters: Array, a: int, a_end: int, b: int, b_end: int, masks: Array) -> int:
     """Count the insertions, deletions, replacements and swaps of neighbours between two strings.
 
-    Hyyrö's bit-parallel method. `masks` is 256 zeros of uint64, and is left so. Where the shorter
-    string's differing stretch is over 64 bytes, the rest of that stretch counts as edits.
+    `masks` is 256 zeros of uint64, and is left so. Where the shorter string's differing stretch is
+    over 64 bytes, the rest of that stretch counts as edits.
     """
+    return count_edits(letters, a, a_end, b, b_end, masks, ~np.uint64(0))
+
+
+@kernel
+def count_edits(letters: Array, a: int, a_end: int, b: int, b_end: int, masks: Array, swaps: Integer) -> int:
+    """Hyyrö's bit-parallel method. A swap is one edit if `swaps` has every bit set, and two if none."""
     while a < a_end and b < b_end and letters[a] == letters[b]:
         a += 1
         b += 1
@@ -47,7 +53,7 @@ def edits(letters: Array, a: int, a_end: int, b: int, b_end: int, masks: Array) 
         rise = (rise << one) | one
         up = (fall << one) | ~(diagonal | rise)
         down = rise & diagonal
-        before = here
+        before = here & swaps
     for i in range(a, a_end):
         masks[letters[i]] = 0
     return distance + beyond

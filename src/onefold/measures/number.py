@@ -1,5 +1,7 @@
 """Compare values that are equal or not, amounts, and points on the globe."""
 
+from collections.abc import Callable
+
 import numpy as np
 import polars as pl
 
@@ -48,12 +50,18 @@ def _prepare_years(vocabulary: Vocabulary) -> Grader:
     return grade
 
 
-def _prepare_points(vocabulary: Vocabulary) -> Grader:
+def kilometres(vocabulary: Vocabulary) -> Callable[[Array, Array], Array]:
+    """Gives the straight distance between pairs of points."""
     north, east = np.radians(_amount(vocabulary)), np.radians(_amount(vocabulary, 1))
     points = np.column_stack([np.cos(north) * np.cos(east), np.cos(north) * np.sin(east), np.sin(north)])
+    return lambda left, right: EARTH_RADIUS_KM * np.linalg.norm(points[left] - points[right], axis=1)
+
+
+def _prepare_points(vocabulary: Vocabulary) -> Grader:
+    distance = kilometres(vocabulary)
 
     def grade(left: Array, right: Array) -> Array:
-        km = EARTH_RADIUS_KM * np.linalg.norm(points[left] - points[right], axis=1)
+        km = distance(left, right)
         return first_true(km <= 0.1, km <= 1, km <= 25)
 
     return grade

@@ -14,6 +14,7 @@ from onefold.measures.registry import (
     first_true,
     register_measure,
 )
+from onefold.measures.scores import SCORES, Score, Scorer
 
 
 def register_similarity(name: str, similarity: Callable[[str, str], float], *, summary: str = "") -> Measure:
@@ -22,17 +23,23 @@ def register_similarity(name: str, similarity: Callable[[str, str], float], *, s
     It is called once for each distinct pair of values in a batch, so it suits small and middling tables.
     """
 
-    def prepare(vocabulary: Vocabulary) -> Grader:
+    def scorer(vocabulary: Vocabulary) -> Scorer:
         values = vocabulary.values.to_list()
 
-        def grade(left: Array, right: Array) -> Array:
+        def score(left: Array, right: Array) -> Array:
             pairs, back = np.unique(pack_pairs(left, right), return_inverse=True)
             found = np.array(
                 [similarity(values[a], values[b]) for a, b in zip(*unpack_pairs(pairs), strict=True)]
             )
-            return first_true(found >= 0.9, found >= 0.75, found >= 0.5)[back]
+            return found[back]
 
-        return grade
+        return score
+
+    def prepare(vocabulary: Vocabulary) -> Grader:
+        score = scorer(vocabulary)
+        return lambda left, right: first_true(*(score(left, right) >= np.array([[0.9], [0.75], [0.5]])))
+
+    SCORES[name] = Score(scorer, is_similarity=True, cost=100)
 
     levels = (
         Level("0.9 or more", share=0.6, times_exact=1, agrees=True),

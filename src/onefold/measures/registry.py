@@ -55,6 +55,13 @@ class Vocabulary:
     def spelling(self) -> tuple[Array, Array]:
         return spelled(self.values)
 
+    @cached_property
+    def characters(self) -> tuple[Array, Array]:
+        """Like `spelling`, but in code points, so that a letter of any script is one edit."""
+        lengths = self.values.str.len_chars().to_numpy()
+        text = self.values.str.join("").item().encode("utf-32-le")
+        return np.frombuffer(text, np.uint32), np.append(0, np.cumsum(lengths, dtype=np.int64))
+
 
 @dataclass(frozen=True)
 class Measure:

@@ -14,7 +14,7 @@ from onefold.measures.registry import (
     first_true,
     register_measure,
 )
-from onefold.measures.tokens import holders, rarity, token_space, tokenise, unit_vectors
+from onefold.measures.tokens import Vectors, holders, rarity, token_space, tokenise, unit_vectors
 
 OTHER_NUMBER = FIRST_LEVEL + 4
 """The level of texts that are alike but for a number that each has and the other lacks."""
@@ -27,10 +27,14 @@ def _number_bits(values: pl.Series) -> Array:
     return bits.to_numpy()
 
 
-def _prepare(vocabulary: Vocabulary) -> Grader:
+def text_vectors(vocabulary: Vocabulary) -> Vectors:
     plain = tokenise(vocabulary, token_space(len(vocabulary.spelling[0])))
     weights = rarity(holders(plain, vocabulary.counts), vocabulary.counts.sum())[plain.tokens]
-    vectors = unit_vectors(plain.tokens, weights, plain.starts, plain.width)
+    return unit_vectors(plain.tokens, weights, plain.starts, plain.width)
+
+
+def _prepare(vocabulary: Vocabulary) -> Grader:
+    vectors = text_vectors(vocabulary)
     numbers = _number_bits(vocabulary.values)
 
     def grade(left: Array, right: Array) -> Array:

@@ -2,9 +2,14 @@
 
 from collections.abc import Iterator
 
+from onefold.candidates.plan import describe_pass
+from onefold.decision.stated import key_class
+from onefold.resolve.guided import GuidedMatcher
 from onefold.resolve.matcher import Matcher
 from onefold.resolve.prepare import Prepared
-from onefold.spec import Pass
+from onefold.resolve.stated import StatedMatcher
+from onefold.rules import OUTCOMES
+from onefold.spec.decision import GRADES
 
 
 def describe_plan(prepared: Prepared, matcher: Matcher) -> Iterator[str]:
@@ -26,17 +31,32 @@ def describe_plan(prepared: Prepared, matcher: Matcher) -> Iterator[str]:
         yield from (("  " + "  ".join(map(str.ljust, row, widths))).rstrip() for row in rows)
         yield ""
     yield f"The rows are {prepared.spec.subject}."
-    for name, parents in matcher.parents.items():
-        if strong := [parent for parent, strength in parents.items() if strength >= 0.3]:
-            yield f"{name} counts less when {' or '.join(strong)} agrees."
+    yield from _describe_decision(matcher)
     yield "Passes:"
-    yield from (f"  {number}. {describe_pass(one)}" for number, one in enumerate(matcher.passes, 1))
+    for number, one in enumerate(matcher.plan, 1):
+        exact = one.recipe.method == "all" or (one.sweep and not prepared.across)
+        purpose = f', for the rule "{one.rule}"' if one.rule else ""
+        count = f"{'' if exact else 'up to '}{one.pair_count:,} pairs"
+        yield f"  {number}. {describe_pass(one.recipe)}{purpose} ({count})"
+    if isinstance(matcher, GuidedMatcher):
+        for name in matcher.uncovered:
+            yield f'The rule "{name}" needs no rare value equal, so it sees only what these passes find.'
 
 
-def describe_pass(one: Pass) -> str:
-    if one.method == "all":
-        return "every pair"
-    if one.method == "tokens":
-        return f"each row's {one.window} nearest by rare words"
-    same = f" with the same {' and '.join(one.key[: one.block])}" if one.block else ""
-    return f"sort by {', '.join(one.key)}; each row meets the next {one.window}{same}"
+def _describe_decision(matcher: Matcher) -> Iterator[str]:
+    if isinstance(matcher, GuidedMatcher):
+        for rule in matcher.book.rules:
+            yield f'Rule: {OUTCOMES[rule.outcome]} "{rule.name}"'
+    if not isinstance(matcher, StatedMatcher):
+        for name, parents in matcher.parents.items():
+            if strong := [parent for parent, strength in parents.items() if strength >= 0.3]:
+                yield f"{name} counts less when {' or '.join(strong)} agrees."
+    elif matcher.method == "rules":
+        yield "The rules decide alone."
+    elif certainty := matcher.scale.certainty:
+        yield f"Certainty factors, with the key {certainty.key} ({key_class(certainty.grades[certainty.key])}):"
+        for name, grades in certainty.grades.items():
+            yield f"  {name}: {' '.join(grade for grade in GRADES if grade in grades) or 'no grade'}"
+    else:
+        weights = ", ".join(f"{one.name} {one.weight:g}" for one in matcher.scale.attributes)
+        yield f"Similarity threshold: {matcher.scale.threshold:g}. Weights: {weights}."

@@ -1,12 +1,14 @@
 """The second half of a run: from records to candidate pairs, their odds, and entities."""
 
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 
-from onefold.arrays import Array, pack_pairs, unpack_pairs
-from onefold.candidates import choose_passes, find_pairs
+from onefold.arrays import Array, is_among, pack_pairs, unpack_pairs
+from onefold.candidates import choose_passes, find_pairs, pairs_by_pass
+from onefold.candidates.plan import Planned, plan_passes
 from onefold.cleaning import Records
 from onefold.clustering import Constraints, Entities, Links, cluster
 from onefold.comparison import Comparer, Parents, Sampler, find_parents, naming_field, row_vectors
@@ -21,14 +23,18 @@ from onefold.decision import (
     rivals,
     stresses,
 )
+from onefold.decision.stated import Scale
 from onefold.kernel import in_parallel, slices
 from onefold.measures.tokens import Vectors
-from onefold.spec import Pass, Spec
+from onefold.rules import MATCH, MAYBE, NO_MATCH, Terms
+from onefold.spec import KEYED, Pass, Spec
 
 MOST_PAIRS = 20_000_000
 """A plan made for a small table compares every pair. On a table with more, passes are chosen anew."""
 STRONGEST = 12.0
 """No single pair weighs more than these log odds when clusters are compared."""
+DOUBT = 2.2
+"""Within these log odds of the threshold a pair is a "maybe": 0.1 to 0.9 by default."""
 SURE, NEARLY_EQUAL = 4.0, 0.7
 STRANDED_PEOPLE, STRANDED_THINGS = 0.01, 0.06
 """The share of a source's matches that namesakes, or a product's variants, can strand."""
@@ -67,10 +73,22 @@ class Matcher:
 
     def __init__(self, records: Records, spec: Spec, parents: Parents | None = None) -> None:
         self.records, self.spec, self._parents = records, spec, parents
-        self.comparer = Comparer(records)
         threshold = spec.threshold or 0.5
         self.cut = float(np.log(threshold / (1 - threshold)))
         """The log odds from which a pair matches."""
+
+    @cached_property
+    def comparer(self) -> Comparer:
+        return Comparer(self.records)
+
+    @cached_property
+    def terms(self) -> Terms:
+        own = (name for source in self.spec.sources.values() for name in source.columns)
+        return Terms(self.records, [*self.spec.columns, *own])
+
+    @cached_property
+    def scale(self) -> Scale:
+        return Scale(self.spec.decision, self.terms)
 
     @cached_property
     def sampler(self) -> Sampler:
@@ -87,16 +105,63 @@ class Matcher:
     @cached_property
     def passes(self) -> tuple[Pass, ...]:
         """The spec's passes, less the fields that these rows leave empty, or else passes chosen for them."""
-        names = {field.name for field in self.records.fields}
+        return self._choose_passes()
+
+    def _choose_passes(self) -> tuple[Pass, ...]:
+        fields = self.records.fields
+        names = {name: f.name for f in fields[::-1] for name in f.columns[:1]} | {
+            f.name: f.name for f in fields
+        }
         kept = [
-            replace(one, key=tuple(f for f in one.key if f in names))
+            one if one.method in KEYED else replace(one, key=tuple(names[f] for f in one.key if f in names))
             for one in self.spec.passes
-            if names.issuperset(one.key[: max(one.block, 1)])
+            if one.method in KEYED or names.keys() >= set(one.key[: max(one.equal_parts, 1)])
         ]
-        too_many = Pass("all") in kept and self.records.pair_count > MOST_PAIRS
+        too_many = Pass("all") in kept and self.records.pair_count > MOST_PAIRS and not self.spec.pair_budget
         if kept and not too_many:
             return tuple(kept)
         return choose_passes(self.records, self.parents, by_tokens=self.spec.subject == "things")
+
+    @cached_property
+    def plan(self) -> list[Planned]:
+        """Every pass that runs, with its number of pairs."""
+        return self._planned(self.passes)
+
+    def _planned(self, passes: Sequence[Pass]) -> list[Planned]:
+        return plan_passes(passes, self.terms, self.spec.pair_budget, self.records.in_input_order)
+
+    @property
+    def compared(self) -> int:
+        """How many pairs were compared as candidates."""
+        return len(self.candidates.pairs)
+
+    def found_by(self, pairs: Array) -> Array:
+        """The number of the first pass that finds each packed pair; 0 if it was met only while grouping."""
+        automatic = [one.recipe for one in self.plan if not one.sweep]
+        found = iter(pairs_by_pass(self.records, automatic, self.parents, self.vectors) if automatic else ())
+        numbers = np.zeros(len(pairs), np.int64)
+        for number, one in enumerate(self.plan, 1):
+            if one.sweep:
+                met = one.sweep.holds(*unpack_pairs(pairs), len(self.records))
+            else:
+                met = is_among(pairs, np.sort(next(found)))
+            numbers[(numbers == 0) & met] = number
+        return numbers
+
+    def fired(self, pairs: Array) -> list[str | None]:
+        """The name of the rule that fired for each packed pair, or None."""
+        return [None] * len(pairs)
+
+    def outcomes(self, pairs: Array, log_odds: Array, together: Array) -> Array:
+        """Each pair's position in `OUTCOMES`. It is a maybe if it is close, or grouping overruled it."""
+        margin = log_odds - self.cut
+        return np.select(
+            [together & (margin >= DOUBT), together | (margin > -DOUBT)], [MATCH, MAYBE], NO_MATCH
+        )
+
+    def is_likely(self, pairs: Array, model: Model) -> Array:
+        """Whether each pair would be a match or a maybe if there were no `never` rules."""
+        return Matcher.odds(self, self.compare(pairs), model).plain > self.cut - DOUBT
 
     @property
     def full_spec(self) -> Spec:
@@ -166,9 +231,20 @@ class Matcher:
             shares = np.bincount(records.sources, matched) / np.maximum(np.bincount(records.sources), 1)
             odds = replace(odds, plain=odds.plain + leftover_bonus(shares))
         odds = replace(odds, plain=compete(pairs, odds.plain, records.sources, unique))
-        bits = np.where(unique, 1 << np.minimum(np.cumsum(unique) - unique, 62), 0)
-        entities = cluster(Links(pairs, weights(odds)), weigh, bits[records.sources], constraints)
+        entities = self._group(Links(pairs, weights(odds)), weigh, unique, constraints)
         return Matching(entities, pairs, odds.plain, unique)
+
+    def _group(
+        self, links: Links, weigh: Callable[[Array], Array], unique: Array, constraints: Constraints
+    ) -> Entities:
+        return cluster(links, weigh, self._sides(unique), constraints)
+
+    def _sides(self, unique: Array) -> Array:
+        """For each record, its source's bit if an entity may take only one row of that source."""
+        bits: Array = np.where(unique, 1 << np.minimum(np.cumsum(unique) - unique, 62), 0)[
+            self.records.sources
+        ]
+        return bits
 
     def _unique(self, model: Model, log_odds: Array, stated: list[bool | None]) -> Array:
         """A source has duplicates if matching one to one strands rows that are surely a winner's twin."""

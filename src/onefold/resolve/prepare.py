@@ -9,10 +9,14 @@ import polars as pl
 
 from onefold.arrays import Array, coded
 from onefold.cleaning import Cleaned, clean, without_placeholders
+from onefold.cleaning.written import Written, written_columns
 from onefold.kernel import in_parallel
 from onefold.profiling import complete
-from onefold.spec import Spec, check_spec
+from onefold.rules import names_in
+from onefold.spec import Spec, check_spec, ignore
 from onefold.tables import Table
+
+FLAGS = "cleaning_flags"
 
 
 @dataclass(frozen=True, eq=False)
@@ -23,6 +27,8 @@ class Prepared:
     spec: Spec
     fields: list[Cleaned]
     across: bool
+    written: Sequence[Written] = ()
+    """The columns that rules and keys name."""
 
     @cached_property
     def sources(self) -> Array:
@@ -46,15 +52,26 @@ class Prepared:
         return pl.concat(frames)
 
 
-def prepare(tables: Sequence[Table], spec: Spec, *, across: bool) -> Prepared:
+def prepare(tables: Sequence[Table], spec: Spec, *, across: bool, every_column: bool = False) -> Prepared:
+    """With `every_column`, all columns are kept as written, not only those that the spec's texts name."""
     texts = {table.name: table.text() for table in tables}
     check_spec(spec, {source: text.columns for source, text in texts.items()})
+    headers = {name for text in texts.values() for name in text.columns}
+    named = headers if every_column else names_in(spec, headers)
+    if FLAGS in headers:
+        spec = replace(spec, columns={FLAGS: ignore("an earlier result"), **spec.columns})
     encoded = iter(
         in_parallel(coded, [column for text in texts.values() for column in text], pl.Series.estimated_size)
     )
     columns = {source: {name: next(encoded) for name in text.columns} for source, text in texts.items()}
     spec = complete(spec, columns)
-    prepared = Prepared(tuple(tables), spec, without_placeholders(clean(spec, columns)), across)
+    prepared = Prepared(
+        tuple(tables),
+        spec,
+        without_placeholders(clean(spec, columns)),
+        across,
+        written_columns(spec, columns, named),
+    )
     return replace(prepared, fields=[field for field in prepared.fields if _can_be_compared(field, prepared)])
 
 

@@ -10,7 +10,10 @@ from onefold.concepts import CONCEPTS, IGNORE, Concept, Signs, concept_named
 from onefold.concepts.spelling import fold
 from onefold.errors import SpecError, suggest
 from onefold.measures import measure_named
-from onefold.spec.plan import Column, OwnConcept, Spec
+from onefold.spec.plan import KEYED, Column, OwnConcept, Pass, Spec
+
+MOST_KEY_EDITS = 8
+PASS_OPTIONS = {"widest": ("dynamic",), "distance": ("dynamic", "clusters"), "letters": KEYED}
 
 
 def concepts_of(spec: Spec) -> dict[str, Concept]:
@@ -61,10 +64,46 @@ def check_spec(spec: Spec, headers: Mapping[str, Collection[str]]) -> None:
         if (key := spec.id_of(source_name)) and key not in names:
             raise SpecError(f'{source_name} has no id column "{key}". {suggest(key, names)}')
     for number, one in enumerate(spec.passes, 1):
-        if one.window < 1 or (one.method == "window" and not 0 <= one.block <= len(one.key) > 0):
-            raise SpecError(
-                f"Pass {number} needs a key, a window of 1 or more, and a block no longer than its key."
-            )
+        if fault := _pass_fault(one):
+            raise SpecError(f"Pass {number} {fault}.")
+    if spec.repeat and not any(one.method in KEYED for one in spec.passes):
+        raise SpecError('`repeat` runs keyed passes again. Add a pass with method = "sorted", or remove it.')
+    spec.decision.check()
+    for reference in spec.references:
+        reference.check(everywhere, concepts)
+    for check in spec.checks:
+        check.check()
+
+
+def check_window_keys(spec: Spec, headers: Collection[str]) -> None:
+    """Refuse a mistyped field, which would otherwise be dropped like one that these rows leave empty."""
+    columns = [
+        *spec.columns.values(),
+        *(c for source in spec.sources.values() for c in source.columns.values()),
+    ]
+    known = [*headers, *concepts_of(spec), *(column.field for column in columns if column.field)]
+    for number, one in enumerate(spec.passes, 1):
+        for name in one.key if one.method == "window" else ():
+            if name not in known and name.rpartition(".")[0] not in known:
+                fix = 'For a key recipe, add method = "sorted".' if "(" in name else suggest(name, known)
+                raise SpecError(f'Pass {number}: there is no column or field "{name}". {fix}')
+
+
+def _pass_fault(one: Pass) -> str | None:
+    for option, methods in PASS_OPTIONS.items():
+        if getattr(one, option) is not None and one.method not in methods:
+            return f"cannot use `{option}`. Remove it, or set the method to {' or '.join(methods)}"
+    if one.method not in ("tokens", "all") and not (one.key or one.letters):
+        return 'needs a key, such as key = ["last_name", "zip"]'
+    if one.window < 1 or not 0 <= one.equal_parts <= len(one.key):
+        return "needs a window of 1 or more, and a block no longer than its key"
+    if one.letters is not None and one.letters < 1:
+        return "needs `letters` of 1 or more"
+    if one.method == "dynamic" and not ((one.widest or 0) >= one.window and 0 <= (one.distance or -1) <= 1):
+        return "needs `widest` of at least its window, and a `distance` above 0 and up to 1"
+    if one.method == "clusters" and one.distance not in range(MOST_KEY_EDITS + 1):
+        return f"needs a `distance`: a whole number of edits from 0 to {MOST_KEY_EDITS}"
+    return None
 
 
 def _check_column(

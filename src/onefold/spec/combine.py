@@ -6,6 +6,17 @@ from dataclasses import replace
 from onefold.errors import SpecError
 from onefold.spec.plan import Source, Spec, ignore
 
+INHERITED = (
+    "rules",
+    "decision",
+    "clustering",
+    "repeat",
+    "skip_connected",
+    "pair_budget",
+    "references",
+    "checks",
+)
+
 
 def for_tables(saved: Spec, headers: Mapping[str, Collection[str]]) -> Spec:
     """`saved` for the sources in `headers`, whatever their names. Columns that it lacks are ignored."""
@@ -42,5 +53,5 @@ def overlaid(base: Spec, over: Spec) -> Spec:
         sources=sources,
         concepts={**base.concepts, **over.concepts},
         passes=over.passes or base.passes,
-        rules=base.rules if over.rules is None else over.rules,
+        **{name: getattr(base, name) for name in INHERITED if getattr(over, name) == getattr(Spec(), name)},
     )

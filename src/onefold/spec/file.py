@@ -36,11 +36,20 @@ def load_spec(spec: SpecLike | None) -> Spec:
     if isinstance(spec, Mapping):
         return _from_data(spec, "The spec")
     try:
-        return _from_data(tomllib.loads(read_text(Path(spec), "spec")), str(spec))
+        loaded = _from_data(tomllib.loads(read_text(Path(spec), "spec")), str(spec))
     except tomllib.TOMLDecodeError as error:
         raise SpecError(
             f"{spec} is not valid TOML: {error}. `onefold profile -o` writes one to start from."
         ) from None
+    folder = Path(spec).absolute().parent
+    return dataclasses.replace(
+        loaded, references=_beside(loaded.references, folder), checks=_beside(loaded.checks, folder)
+    )
+
+
+def _beside(entries: tuple[Any, ...], folder: Path) -> tuple[Any, ...]:
+    """A file that a spec names is looked for beside the spec."""
+    return tuple(dataclasses.replace(one, file=one.file and str(folder / one.file)) for one in entries)
 
 
 def _spelled_out(data: Any) -> Any:

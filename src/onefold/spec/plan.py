@@ -7,12 +7,16 @@ from pathlib import Path
 from typing import Any, Literal
 
 from onefold.concepts import IGNORE
+from onefold.spec.cleansing import Check, Reference
+from onefold.spec.decision import Decision
 from onefold.spec.golden import Golden
 from onefold.spec.lookup import Lookup
 from onefold.spec.strict import Strict
 from onefold.tables import whole_file
 
 SPEC_VERSION = 1
+KEYED = ("hash", "sorted", "dynamic", "clusters")
+"""The passes that compare every pair which their key brings together."""
 
 
 @dataclass(frozen=True)
@@ -51,13 +55,26 @@ class Source(Strict):
 class Pass(Strict):
     """One way to find pairs that are worth comparing."""
 
-    method: Literal["window", "tokens", "all"] = "window"
-    """Neighbours after sorting by `key`; rows that share rare words; or every pair."""
+    method: Literal["window", "tokens", "all", "hash", "sorted", "dynamic", "clusters"] = "window"
+    """Promising neighbours after sorting by `key`; rows that share rare words; every pair; or `KEYED`."""
     key: tuple[str, ...] = ()
+    """Fields, or in a `KEYED` pass recipes such as `prefix(last_name, 3)`."""
     window: int = 10
     """How many neighbours each row meets."""
-    block: int = 1
-    """How many leading fields of the key must be equal."""
+    block: int | None = None
+    """How many leading parts of the key must be equal."""
+    widest: int | None = None
+    """How many neighbours a row meets at most in a dynamic window."""
+    distance: float | None = None
+    """How far apart keys may be: a share of their length in a dynamic window, edits in a cluster."""
+    letters: int | None = None
+    """Makes an artificial key, from this many characters of each column as written."""
+
+    @property
+    def equal_parts(self) -> int:
+        if self.method == "hash":
+            return len(self.key)
+        return int(self.method == "window") if self.block is None else self.block
 
 
 @dataclass(frozen=True)
@@ -87,6 +104,15 @@ class Spec(Strict):
     passes: tuple[Pass, ...] = ()
     rules: str | None = None
     """The text of the rules, as in a rules file."""
+    decision: Decision = field(default_factory=Decision)
+    clustering: Literal["evidence", "closure"] | None = None
+    """By default, summed evidence for learned weights and transitive closure for a stated policy."""
+    repeat: bool | None = None
+    """Whether to run the keyed passes again on one row of each entity, until nothing merges."""
+    skip_connected: bool | None = None
+    pair_budget: int | None = None
+    references: tuple[Reference, ...] = ()
+    checks: tuple[Check, ...] = ()
     golden: Golden = field(default_factory=Golden)
     lookup: Lookup = field(default_factory=Lookup)
 
