@@ -12,6 +12,7 @@ Parents = dict[str, dict[str, float]]
 
 MOST_PARENTS = 63
 ENOUGH_PAIRS = 15
+FEW_RESTATED = 4
 NAMING = {"title": 1.2, "organisation": 1.2, "family_name": 1.2, "text": 1.0, "word": 0.8}
 """How well each concept names a thing."""
 
@@ -21,7 +22,7 @@ def naming_field(records: Records) -> int:
 
     def merit(f: int) -> tuple[bool, float]:
         field = records.fields[f]
-        naming = NAMING.get(field.concept.like or field.concept.name, 0.4)
+        naming = NAMING.get(field.concept.kind, 0.4)
         return field.concept.name == "given_name", naming * field.filled * np.sqrt(-np.log(field.chance))
 
     return max(range(len(records.fields)), key=merit)
@@ -52,11 +53,26 @@ def find_parents(comparer: Comparer, sample: Sample) -> Parents:
         given /= np.maximum(np.einsum("p,pf->f", weights[pairs], seen[pairs]), 1)
         strength = (given - usual) / np.maximum(1 - usual, 1e-3)
         for f in finest_first[rank + 1 :]:
-            likely = counts[f] >= ENOUGH_PAIRS and strength[f] > 0.3 and not own[f]
+            # Weak links count once they are beyond doubt: many columns can hint at one hidden cause.
+            doubt = 5 * np.sqrt(max(usual[f], 0.01) / max(counts[f], 1))
+            likely = counts[f] >= ENOUGH_PAIRS and strength[f] > np.clip(doubt, 0.05, 0.3) and not own[f]
             if likely and not _follows(parents, fields[g].name, fields[f].name):
                 parents[fields[f].name][fields[g].name] = round(min(float(strength[f]), 0.99), 3)
     leading = list(dict.fromkeys(parent for some in parents.values() for parent in some))[:MOST_PARENTS]
     return {name: {p: s for p, s in some.items() if p in leading} for name, some in parents.items()}
+
+
+def find_restated(records: Records, parents: Parents) -> dict[str, str]:
+    """The fields that only say again what another does, each with that other.
+
+    A few such fields catch the slips in the one that they follow. With many, small errors in
+    their weights add up to more than they tell.
+    """
+    leaders = {name: max(some, key=some.__getitem__) for name, some in parents.items() if some}
+    settled = [f for f in records.fields if f.name in leaders and parents[f.name][leaders[f.name]] >= 0.85]
+    firsts = {field.concept.kind: field for field in reversed(settled) if field.concept.odds.follows}
+    spare = [field for field in settled if field not in firsts.values()]
+    return {field.name: leaders[field.name] for field in spare} if len(spare) > FEW_RESTATED else {}
 
 
 def _declared(field: Field, fields: tuple[Field, ...]) -> dict[str, float]:

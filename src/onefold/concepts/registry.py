@@ -111,6 +111,11 @@ class Concept:
     known: Callable[[], pl.Series] | None = None
     variants: Callable[[], pl.DataFrame] | None = None
 
+    @property
+    def kind(self) -> str:
+        """The built-in concept that this one is or is like."""
+        return self.like or self.name
+
     def elements(self, values: pl.Series) -> Mapping[str, pl.Series]:
         cleaned = self.clean(values)
         return {self.name: cleaned} if isinstance(cleaned, pl.Series) else cleaned

@@ -89,7 +89,7 @@ register_concept(
             certainty=1.2,
         ),
         clean=code,
-        odds=Odds(chance=1e-5, inexact=0, differ=0.05, related=0.02, personal=True),
+        odds=Odds(chance=1e-5, inexact=0, differ=0.02, related=0.02, personal=True),
     )
 )
 register_concept(

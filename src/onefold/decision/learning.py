@@ -61,6 +61,8 @@ class Learner:
         the tables, but not in the classes' shares.
         """
         weights = weights or self.start()
+        if known is None and len(self._records.fields) < 2:
+            return weights  # learning rests on fields that agree together
         for _ in range(rounds):
             joint = weights.joint(self._evidence)
             if known is not None:

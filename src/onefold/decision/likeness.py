@@ -33,7 +33,7 @@ FIRST_SWAY, FIRST_CENTRE = 0.4, -4.0
 SWAY, CENTRE, WIDTH = 1.4, -0.3, 10.0
 """The most that the field weights add or take away, and the log odds at which they do neither."""
 CLASH = 0.7
-"""What another number, size or colour in the name takes away from rows that are otherwise the same."""
+"""What another number, size or colour takes away from rows that are otherwise the same."""
 ASIDES = ("description", "list", *VARIANTS)
 SLOPE = 16.0
 """Log odds for each unit of likeness."""
@@ -71,7 +71,7 @@ def likeness_for(records: Records, roots: Array | None, *, competing: bool, lear
         bonus = COMPETITION_BONUS + PER_LEFTOVER * leftover_bonus(matched)
     # With one telling field, its weights only repeat the cosine. With many, they know better than it.
     breadth = sum(
-        f.filled / len(records) for f in records.fields if f.concept.name not in (*ASIDES, "category")
+        f.filled / len(records) for f in records.fields if f.concept.kind not in (*ASIDES, "category")
     )
     trust = (1 - 1 / max(breadth, 1)) ** 2
     fall = PER_DUPLICATE * float(np.log(duplicates + 0.01))
@@ -84,14 +84,17 @@ def stresses(records: Records, name: int) -> Array:
     by_concept = dict.fromkeys(ASIDES, ASIDE_STRESS) | dict.fromkeys(
         ("identifier", "part_number"), NAME_STRESS
     )
-    stress = np.array([by_concept.get(field.concept.name, 1.0) for field in records.fields])
+    stress = np.array([by_concept.get(field.concept.kind, 1.0) for field in records.fields])
     stress[name] = NAME_STRESS
     return stress
 
 
 def clash_levels(records: Records) -> Array:
     """For each field, the level that marks two variants of one thing, or none that it has."""
-    levels = [f.measure.different if f.concept.name in VARIANTS else LEVEL_COUNT for f in records.fields]
+    levels = [
+        f.measure.different if f.concept.kind in (*VARIANTS, "part_number", "quantity") else LEVEL_COUNT
+        for f in records.fields
+    ]
     if records.fields[name := naming_field(records)].measure.name == "text":
         levels[name] = OTHER_NUMBER
     return np.array(levels, np.uint8)

@@ -44,10 +44,10 @@ def recognise(seen: Seen, others: Sequence[Seen], concepts: Mapping[str, Concept
     if facts.shares["timestamp"] > 0.8 and not is_birth and best.name != "phone":
         return ignore("a time stamp")
     if facts.rows >= ENOUGH_TO_TELL and not others:
-        if facts.distinct == 1:
-            return ignore(CONSTANT)
         if facts.filled < 2 + facts.rows / 2000 and not best.identifying:
             return ignore("nearly empty")
+        if facts.distinct == 1:
+            return ignore(CONSTANT)
     return Column(best.name)
 
 

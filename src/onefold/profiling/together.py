@@ -141,8 +141,7 @@ def _settle_names(reading: Reading, people: bool) -> None:
             reading.of(concept), key=lambda s: (s in unnamed, -s.facts.shares[concept] * s.facts.filled)
         )
         for seen in ranked[1:]:
-            beside = abs(seen.position - ranked[0].position) <= 2
-            reading.take(seen, spare if beside else "word")
+            reading.take(seen, spare if abs(seen.position - ranked[0].position) <= 2 else "word")
     own = reading.of("given_name", "family_name") or reading.of("full_name")[:1]
     for seen in reading.of("full_name"):
         if seen not in own and not _same_person(seen, own):
