@@ -1,0 +1,150 @@
+"""The rows, their entities and what is known of their columns: what all merging starts from."""
+
+import re
+from collections.abc import Sequence
+from functools import cached_property
+
+import numpy as np
+import polars as pl
+
+from onefold.arrays import Array, grouped, number_distinct
+from onefold.cleaning import Cleaned
+from onefold.cleaning.records import MIX
+from onefold.concepts.spelling import words
+from onefold.spec import Spec
+from onefold.tables import Table, unite
+from onefold.tables.text import as_text
+
+EMPTY, PLACEHOLDER, REAL = range(3)
+LOWEST = np.iinfo(np.int64).min
+COMPOUND = ("full_name", "address")
+
+
+def header_words(name: str) -> str:
+    """A header as lower-case words.
+
+    >>> header_words("doNotMail_2")
+    'do not mail 2'
+    """
+    return " ".join(re.findall(r"[^\W_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).lower()))
+
+
+def mixed(*keys: Array) -> Array:
+    """One 64-bit hash for each combination of whole numbers."""
+    content = np.zeros(len(keys[0]), np.uint64)
+    for key in keys:
+        content += key.astype(np.uint64) + np.uint64(2)
+        content *= MIX
+        content ^= content >> np.uint64(32)
+    return content
+
+
+def holders(present: Array, *keys: Array) -> Array:
+    """For each item, how many of those `present` have the same keys; 0 for the others."""
+    codes = number_distinct(mixed(*keys), present.copy())[0] + 1
+    counts: Array = np.bincount(codes).take(codes) * present
+    return counts
+
+
+class Roster:
+    """Most rows are alone in their entity, so all work is done on `rivals`, the rows that are not.
+
+    An array "over the rivals" has an item for each of them. Entities are numbered from 0 in the order
+    of their ids.
+    """
+
+    def __init__(self, tables: Sequence[Table], spec: Spec, fields: list[Cleaned], entity_ids: Array) -> None:
+        self.tables, self.spec, self.fields = tuple(tables), spec, fields
+        self.frame = unite(tables)
+        self.sources = np.repeat(np.arange(len(tables)), [table.frame.height for table in tables])
+        self.entities = pl.Series(entity_ids).rank("dense").to_numpy().astype(np.int32) - 1
+        self.sizes = np.bincount(self.entities)
+        members, starts = grouped(self.entities, len(self.sizes))
+        self.first_rows = members[starts[:-1]]
+        self.ids = entity_ids[self.first_rows]
+        self.contested = np.flatnonzero(self.sizes > 1)
+        """The entities of several rows."""
+        self.rivals = members[np.repeat(self.sizes > 1, self.sizes)]
+        self.contest = np.repeat(np.arange(len(self.contested)), self.sizes[self.contested])
+        """Over the rivals: the position of the row's entity in `contested`."""
+        self.starts = np.flatnonzero(np.diff(self.contest, prepend=-1))
+        self._texts: dict[str, pl.Series] = {}
+        self._grades: dict[str, Array] = {}
+        self._votes: dict[str, Array] = {}
+
+    @cached_property
+    def described(self) -> list[str]:
+        """The columns that say something of the entity, which a row's id does not."""
+        ids = {self.spec.id_of(table.name) for table in self.tables}
+        return [name for name in self.frame.columns if name not in ids]
+
+    def concept(self, name: str) -> str:
+        columns = [self.spec.column(t.name, name) for t in self.tables if name in t.frame.columns]
+        return next((column.concept for column in columns if column.concept and not column.ignored), "")
+
+    def columns_of(self, *concepts: str) -> list[str]:
+        return [name for name in self.frame.columns if self.concept(name) in concepts]
+
+    def field_of(self, concept: str) -> Cleaned | None:
+        """The main field of a concept: the one named after it, or else the first."""
+        fields = [field for field in self.fields if field.concept.name == concept]
+        return min(fields, key=lambda field: field.name != concept, default=None)
+
+    def own_fields(self, name: str) -> list[Cleaned]:
+        """The fields that a column is there to fill, unlike the gender that a title gives away."""
+        concept = self.concept(name)
+        return [
+            field
+            for field in self.fields
+            if name in field.columns and (field.concept.name == concept or concept in COMPOUND)
+        ]
+
+    def text(self, name: str) -> pl.Series:
+        """A column as text, over the rivals."""
+        if name not in self._texts:
+            self._texts[name] = as_text(self.frame[name].gather(self.rivals))
+        return self._texts[name]
+
+    def grades(self, name: str) -> Array:
+        """Over the rivals: `EMPTY`, `PLACEHOLDER` or `REAL`."""
+        if name not in self._grades:
+            text, fields = self.text(name), self.own_fields(name)
+            if fields and all(len(field.columns) == 1 or len(self.tables) > 1 for field in fields):
+                real = np.any([field.codes.take(self.rivals) >= 0 for field in fields], axis=0)
+            else:
+                real = words(text).is_not_null().to_numpy() if text.count() else np.zeros(len(text), np.bool_)
+                if fields:
+                    real = real & np.any([field.codes.take(self.rivals) >= 0 for field in fields], axis=0)
+            present = (text.str.len_bytes() > 0).fill_null(False).to_numpy()
+            self._grades[name] = present * (real + np.int8(1))
+        return self._grades[name]
+
+    def votes(self, field: Cleaned) -> Array:
+        """Over the rivals: how many rows of the entity hold the row's cleaned value."""
+        if field.name not in self._votes:
+            codes = field.codes.take(self.rivals)
+            self._votes[field.name] = holders(codes >= 0, self.contest, codes)
+        return self._votes[field.name]
+
+    def votes_for(self, text: pl.Series) -> Array:
+        """The same for a text over the rivals, letter for letter."""
+        return holders(text.is_not_null().to_numpy(), self.contest, text.hash().to_numpy())
+
+    def leading(self, *keys: Array) -> Array:
+        """Over the rivals: whether the row is the highest of its entity, by one key after another."""
+        alive = np.ones(len(self.rivals), np.bool_)
+        for key in keys if len(alive) else ():
+            standing = np.where(alive, key.astype(np.int64, copy=False), LOWEST)
+            alive &= standing == np.maximum.reduceat(standing, self.starts).take(self.contest)
+        return alive
+
+    def best(self, *keys: Array) -> Array:
+        """For each contested entity, the position among the rivals of its earliest leading row."""
+        leaders = np.flatnonzero(self.leading(*keys))
+        return leaders[np.diff(self.contest.take(leaders), prepend=-1) > 0]
+
+    def rows(self, winners: Array) -> Array:
+        """For every entity a row: its winner among the rivals, or its only one."""
+        rows = self.first_rows.copy()
+        rows[self.contested] = self.rivals.take(winners)
+        return rows
