@@ -7,7 +7,7 @@ from typing import NoReturn
 
 import typer
 
-from onefold.cli import matching, tools
+from onefold.cli import explaining, matching, tools
 from onefold.errors import OnefoldError
 
 USER_ERROR = 2
@@ -23,6 +23,7 @@ app.command("dedupe", help="Find the rows that are one entity, in and across the
 app.command("link", help="Like dedupe, but compare only rows from different inputs.")(matching.match)
 app.command()(tools.profile)
 app.command()(tools.clean)
+app.command()(explaining.explain)
 app.command()(tools.evaluate)
 app.command()(tools.generate)
 

@@ -7,6 +7,7 @@ from typer import Context, Option
 
 from onefold.cli.options import Id, Inputs, ModelFile, Output, RulesFile, Sheet, Sources, SpecFile, Threshold
 from onefold.cli.terminal import progress_bar, say
+from onefold.errors import SpecError
 from onefold.progress import announce
 
 
@@ -21,7 +22,28 @@ def match(
     rules: RulesFile = None,
     threshold: Threshold = None,
     model: ModelFile = None,
+    households: Annotated[bool, Option("--households", help="Add a household_id.")] = False,
+    priority: Annotated[
+        str | None, Option(metavar="A,B", help="The inputs whose rows survive, the most trusted first.")
+    ] = None,
+    suppress: Annotated[
+        list[Path] | None, Option(help="A do-not-contact list. Can be given several times.")
+    ] = None,
+    level: Annotated[
+        str | None,
+        Option(metavar="person|household|address", help="Whom --suppress takes out.  [default: person]"),
+    ] = None,
+    golden: Annotated[Path | None, Option(help="Write one merged row for each entity.")] = None,
+    origins: Annotated[Path | None, Option(help="Write the row that each golden value came from.")] = None,
+    kept: Annotated[Path | None, Option(help="Write the surviving row of each entity.")] = None,
+    removed: Annotated[Path | None, Option(help="Write the other rows, with reason and survivor.")] = None,
+    mailing: Annotated[Path | None, Option(help="Write one row for each household.")] = None,
+    joined: Annotated[Path | None, Option(help="Write the inputs side by side.")] = None,
+    join: Annotated[
+        str | None, Option(metavar="left|inner|outer", help="The rows that --joined keeps.  [default: left]")
+    ] = None,
     pairs: Annotated[Path | None, Option(help="Write the pairs that match or may match.")] = None,
+    report: Annotated[Path | None, Option(help="Write a report as one HTML file.")] = None,
     save_model: Annotated[Path | None, Option(help="Write the plan and the learned weights.")] = None,
 ) -> None:
     from onefold.resolve import Options, dedupe, link
@@ -31,17 +53,42 @@ def match(
     options = Options(
         id=id, source=source, sheet=sheet, spec=spec, rules=rules, threshold=threshold, model=model
     )
-    paths = {name: path for name, path in {"records": output, "pairs": pairs}.items() if path}
-    check_outputs([*paths.values(), save_model], [*inputs, spec, rules, model])
-    for path in paths.values():
+    options |= Options(
+        households=households or bool(mailing), priority=priority, suppress=suppress, level=level
+    )
+    files = {"records": output, "golden": golden, "origins": origins, "kept": kept, "removed": removed}
+    files |= {"mailing": mailing, "pairs": pairs}
+    paths = {name: path for name, path in files.items() if path}
+    check_outputs(
+        [*paths.values(), joined, report, save_model], [*inputs, *(suppress or []), spec, rules, model]
+    )
+    for path in filter(None, [*paths.values(), joined]):
         check_format(path)
+    _check_options(len(inputs), joined, join, report)
     with progress_bar():
         tables = read_inputs(inputs, options)
         check_format(output, rows=sum(table.frame.height for table in tables))
         result = (link if context.info_name == "link" else dedupe)(*tables, **options)
         announce("Writing", 0.9)
-        for name, path in paths.items():
-            write_table(getattr(result, name), path, like=tables[0])
+        # Every table is made before any is written, so that a mistake in a rule leaves no half result.
+        frames = {path: getattr(result, name) for name, path in paths.items()}
+        if joined:
+            frames[joined] = result.outputs.joined(join or "left")
+        for path, frame in frames.items():
+            write_table(frame, path, like=tables[0])
+        if report:
+            result.report(report)
         if save_model:
             result.model.save(save_model)
     say(result.summary.lines())
+
+
+def _check_options(inputs: int, joined: Path | None, join: str | None, report: Path | None) -> None:
+    if joined:
+        from onefold.merging.joined import check_join
+
+        check_join(join or "left", inputs)
+    elif join:
+        raise SpecError("--join says which rows --joined keeps. Name the file to write with --joined.")
+    if report and report.suffix.lower() not in (".html", ".htm"):
+        raise SpecError(f"The report is a web page. Give it a name that ends in .html, not {report}.")

@@ -50,7 +50,9 @@ def find_flags(roster: Roster) -> dict[str, Flag]:
 
 def _flag(roster: Roster, name: str) -> Flag | None:
     header = header_words(name)
-    stop = 1 if re.search(rf"\b(?:{STOP})\b", header) else 0 if re.search(rf"\b(?:{ALLOW})\b", header) else None
+    stop = (
+        1 if re.search(rf"\b(?:{STOP})\b", header) else 0 if re.search(rf"\b(?:{ALLOW})\b", header) else None
+    )
     if stop is None and roster.concept(name) in ("gender", "middle_name", "suffix"):
         return None
     if as_text(roster.frame[name].head(2000)).n_unique() > FEW and stop != 1:

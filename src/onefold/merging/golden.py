@@ -18,7 +18,16 @@ from onefold.merging.rules import choose_by_rule, combine
 from onefold.merging.votes import choose_group, choose_value
 from onefold.tables.text import as_text
 
-SAID_NOTHING = ("given_name", "middle_name", "family_name", "full_name", "street", "address", "city", "postcode")
+SAID_NOTHING = (
+    "given_name",
+    "middle_name",
+    "family_name",
+    "full_name",
+    "street",
+    "address",
+    "city",
+    "postcode",
+)
 """Where a word such as "unknown" is no value. Elsewhere "none" or "NA" can be a true answer."""
 NO_ROW = -1
 

@@ -5,7 +5,9 @@ import re
 from onefold.merging.roster import Roster, header_words
 
 PLACES = ("street", "address", "postcode", "city", "region", "country", "coordinates")
-SECOND_LINE = r"\b(?:(?:address|addr|street|line) ?(?:line ?)?[23]|apt|apartment|flat|suite)\b|^unit(?: n\w+)?$"
+SECOND_LINE = (
+    r"\b(?:(?:address|addr|street|line) ?(?:line ?)?[23]|apt|apartment|flat|suite)\b|^unit(?: n\w+)?$"
+)
 NOT_AN_ADDRESS = r"\b(?:birth\w*|born|death|nationality|citizenship|origin)\b"
 WHICH_ADDRESS = r"\b(?:bill|ship|deliver|invoice|work|office|business|prev|former|old)"
 

@@ -56,7 +56,9 @@ class Homes:
         street, family, area = self.codes["street"], self.codes["family_name"], self._areas[0]
         many = np.flatnonzero(holders((street >= 0) & (area >= 0), street, area, self.units) > BLOCK_OF_FLATS)
         blocks = np.zeros(len(street), np.bool_)
-        rows = pl.DataFrame({"place": mixed(street[many], area[many], self.units[many]), "name": family[many]})
+        rows = pl.DataFrame(
+            {"place": mixed(street[many], area[many], self.units[many]), "name": family[many]}
+        )
         blocks[many] = rows.select(pl.col("name").n_unique().over("place") > BLOCK_OF_FLATS).to_series()
         return blocks
 
@@ -98,10 +100,6 @@ class Homes:
         near = np.isin(levels, [SAME, *slips])
         return levels == SAME, near, ~near & (levels != UNKNOWN)
 
-    def are_kin(self, left: Array, right: Array) -> Array:
-        kin: Array = self._compare("family_name", left, right)[1] | self._compare("phone", left, right)[0]
-        return kin
-
     def weigh(self, left: Array, right: Array, *, kin: bool = False) -> Array:
         """Above 0 for one home. With `kin`, as if the people at both addresses were relatives."""
         postcode, near_postcode, other_postcode = self._compare("postcode", left, right)
@@ -130,7 +128,8 @@ class Homes:
             (unplaced & area & family & self._rare_in_area(left, right, postcode), LIKELY),
             ((close | unplaced | (street == NUMBER_SLIP)) & ~elsewhere, OPEN),
         ]
-        return np.select(*map(list, zip(*outcomes, strict=True)), APART).astype(np.float32)
+        tests, weights = zip(*outcomes, strict=True)
+        return np.select(tests, weights, APART).astype(np.float32)
 
     def _differences(self, left: Array, right: Array, levels: Array, asked: Array) -> tuple[Array, Array]:
         """Whether two streets differ in spelling alone, and whether in a dropped or doubled digit."""

@@ -39,20 +39,37 @@ def homes_at(roster: Roster, rows: Array, personal: dict[str, Array] | None = No
     for concept in CONCEPTS:
         field = roster.field_of(concept)
         if field and concept not in PERSONAL and not set(field.columns) & set(columns):
-            field = next((f for c in columns for f in roster.own_fields(c) if f.concept.name == concept), None)
+            field = next(
+                (f for c in columns for f in roster.own_fields(c) if f.concept.name == concept), None
+            )
         if field:
             fields[concept] = replace(field, codes=field.codes.take((personal or {}).get(concept, rows)))
-    lines = [name for name in second_lines(roster) if name in columns and name not in fields["street"].columns]
+    lines = [
+        name for name in second_lines(roster) if name in columns and name not in fields["street"].columns
+    ]
     if not lines:
         return Homes(fields, np.full(len(rows), ABSENT, np.int32))
     texts = pl.DataFrame([as_text(roster.frame[name].gather(rows)) for name in lines])
-    return Homes(fields, flat_numbers(texts.select(pl.concat_str(pl.all(), separator=" ", ignore_nulls=True)).to_series()))
+    return Homes(
+        fields,
+        flat_numbers(texts.select(pl.concat_str(pl.all(), separator=" ", ignore_nulls=True)).to_series()),
+    )
 
 
-def weights_of(homes: Homes, pairs: Array, *, kin: bool = False) -> Array:
-    homes.weigh(*unpack_pairs(pairs[:0]))  # makes what the threads share
-    parts = in_parallel(lambda part: homes.weigh(*unpack_pairs(pairs[part]), kin=kin), slices(len(pairs)))
-    return np.concatenate([np.empty(0, np.float32), *parts])
+def group_homes(homes: Homes, *, kin: bool = False) -> Array:
+    """For each address, the one that stands for its home.
+
+    The evidence is summed, so an address without a flat number joins one flat at most.
+    """
+
+    def weigh(pairs: Array) -> Array:
+        parts = in_parallel(lambda part: homes.weigh(*unpack_pairs(pairs[part]), kin=kin), slices(len(pairs)))
+        return np.concatenate([np.empty(0, np.float32), *parts])
+
+    pairs = homes.candidates()
+    return cluster(
+        Links(pairs, weigh(pairs)), weigh, np.zeros(len(homes.units), np.int64), Constraints()
+    ).roots
 
 
 def find_households(ranking: Ranking) -> Array:
@@ -66,8 +83,5 @@ def find_households(ranking: Ranking) -> Array:
         for concept in PERSONAL
         if (field := roster.field_of(concept))
     }
-    homes = homes_at(roster, rows, personal)
-    pairs = homes.candidates()
-    links = Links(pairs, weights_of(homes, pairs))
-    found = cluster(links, lambda more: weights_of(homes, more), np.zeros(len(rows), np.int64), Constraints())
-    return number_distinct(mixed(found.roots), np.ones(len(rows), np.bool_))[0].astype(np.int64) + 1
+    roots = group_homes(homes_at(roster, rows, personal))
+    return number_distinct(mixed(roots), np.ones(len(rows), np.bool_))[0].astype(np.int64) + 1

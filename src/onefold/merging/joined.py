@@ -26,7 +26,9 @@ def side_by_side(roster: Roster, how: str) -> tuple[pl.DataFrame, pl.DataFrame]:
     """
     check_join(how, len(roster.tables))
     sides = [np.flatnonzero(roster.sources == source) for source in range(len(roster.tables))]
-    first, *rest = (pl.DataFrame({"entity": roster.entities[rows], str(s): rows}) for s, rows in enumerate(sides))
+    first, *rest = (
+        pl.DataFrame({"entity": roster.entities[rows], str(s): rows}) for s, rows in enumerate(sides)
+    )
     for side in rest:
         first = first.join(side, on="entity", how=JOINS[how], coalesce=True, maintain_order="left_right")
     columns: dict[str, pl.Series] = {}

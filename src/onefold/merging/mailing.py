@@ -11,7 +11,12 @@ MOST_NAMED = 3
 
 
 def mailing_rows(
-    roster: Roster, golden: pl.DataFrame, households: Array, standing: list[Array], stopped: Array, joint: Array
+    roster: Roster,
+    golden: pl.DataFrame,
+    households: Array,
+    standing: list[Array],
+    stopped: Array,
+    joint: Array,
 ) -> pl.DataFrame:
     """`entity`, the head of each household, with `household_id`, `household_size` and `addressee`.
 

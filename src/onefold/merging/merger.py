@@ -25,7 +25,7 @@ from onefold.tables import TableLike, read_table
 class Merger:
     """Each part is made when first asked for, and has one item for each entity, in the order of their ids.
 
-    >>> rows = pl.DataFrame({"first_name": ["Ann", "Annn", "Ann", "Bo"], "city": ["n/a", None, "York", "Ely"]})
+    >>> rows = pl.DataFrame({"first_name": ["Ann", "Annn", "Ann", "Bo"], "city": ["?", None, "York", "Ely"]})
     >>> Merger.of(rows, [7, 7, 7, 9]).golden.values.rows()
     [('Ann', 'York'), ('Bo', 'Ely')]
     """
@@ -40,7 +40,9 @@ class Merger:
         """For a table whose entities were found elsewhere. Its columns are profiled and cleaned here."""
         read, ids, given = read_table(table), pl.Series(entity_ids), load_spec(spec)
         if len(ids) != read.frame.height or ids.has_nulls():
-            raise SpecError(f"There are {ids.count():,} entity ids for {read.frame.height:,} rows. Give one each.")
+            raise SpecError(
+                f"There are {ids.count():,} entity ids for {read.frame.height:,} rows. Give one each."
+            )
         headers = {read.name: read.frame.columns}
         check_spec(given, headers)
         given.golden.check(headers)

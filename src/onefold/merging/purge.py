@@ -9,7 +9,13 @@ import polars as pl
 from onefold.arrays import Array
 from onefold.merging.roster import Roster
 
-REASONS = ("duplicate", "suppressed: address", "suppressed: household", "suppressed: may match", "suppressed: match")
+REASONS = (
+    "duplicate",
+    "suppressed: address",
+    "suppressed: household",
+    "suppressed: may match",
+    "suppressed: match",
+)
 CLEAR, ADDRESS, HOUSEHOLD, MAY_MATCH, MATCH = range(5)
 """Why an entity is suppressed, the strongest reason highest. Also positions in `REASONS`."""
 
@@ -42,8 +48,15 @@ class Purge:
         """For each list, its `input` rows as `suppressed`, `duplicate` and `net`."""
         roster = self.roster
         barred = self.suppressed[roster.entities] != CLEAR
-        kinds = {"input": barred | True, "suppressed": barred, "duplicate": ~barred & ~self.kept, "net": self.kept}
-        counts = {k: np.bincount(roster.sources[rows], minlength=len(roster.tables)) for k, rows in kinds.items()}
+        kinds = {
+            "input": barred | True,
+            "suppressed": barred,
+            "duplicate": ~barred & ~self.kept,
+            "net": self.kept,
+        }
+        counts = {
+            k: np.bincount(roster.sources[rows], minlength=len(roster.tables)) for k, rows in kinds.items()
+        }
         return pl.DataFrame({"list": [table.name for table in roster.tables], **counts})
 
     @cached_property
@@ -54,4 +67,6 @@ class Purge:
         both = rows.join(rows.rename({"a": "b"}), on="entity").filter(pl.col("a") < pl.col("b"))
         a, b, shared = both.group_by("a", "b").len().sort("a", "b")
         names = self.counts["list"]
-        return pl.DataFrame({"list_a": names.gather(a), "list_b": names.gather(b), "entities": shared.cast(pl.Int64)})
+        return pl.DataFrame(
+            {"list_a": names.gather(a), "list_b": names.gather(b), "entities": shared.cast(pl.Int64)}
+        )

@@ -62,7 +62,8 @@ class Ranking:
     def trust(self) -> Array:
         roster, priority = self.roster, self.roster.spec.golden.priority
         places = [priority.index(t.name) if t.name in priority else len(priority) for t in roster.tables]
-        return (len(priority) - np.array(places)).take(roster.sources.take(roster.rivals))
+        trust: Array = len(priority) - np.take(places, roster.sources.take(roster.rivals))
+        return trust
 
     @cached_property
     def date_columns(self) -> list[str]:
@@ -93,7 +94,9 @@ class Ranking:
     def dated_by(self, name: str) -> Array:
         found = moments(self.roster.text(name))
         if self.roster.text(name).count() and found.max() < 0:
-            raise SpecError(f'[golden] dates the rows by "{name}", which holds no dates. Name another column.')
+            raise SpecError(
+                f'[golden] dates the rows by "{name}", which holds no dates. Name another column.'
+            )
         return found
 
     @cached_property
@@ -142,7 +145,9 @@ class Ranking:
         """The mean share of the entity's rows that have each of the row's values, from 0 to 255."""
         roster = self.roster
         votes = sum((roster.votes(field)[tied] for field in roster.fields), np.zeros(len(tied), np.int64))
-        share: Array = 255 * votes // (roster.sizes[roster.entities[roster.rivals[tied]]] * len(roster.fields) + 1)
+        share: Array = (
+            255 * votes // (roster.sizes[roster.entities[roster.rivals[tied]]] * len(roster.fields) + 1)
+        )
         return share
 
 

@@ -25,15 +25,15 @@ def choose_by_rule(ranking: Ranking, name: str) -> Array:
         answers = answers_in(text)
         if len(wrong := text.filter(answers.is_null() & pl.Series(grades == REAL))):
             raise _unfit(name, rule, "yes or no", wrong[0])
-        return roster.best((answers if rule == "any" else 1 - answers).fill_null(-1).to_numpy(), ranking.merit)
+        return roster.best(
+            (answers if rule == "any" else 1 - answers).fill_null(-1).to_numpy(), ranking.merit
+        )
     if rule in ("min", "max"):
         order = _comparable(roster.frame[name], text).rank("dense", descending=rule == "min")
         return roster.best(order.fill_null(0).to_numpy(), grades, ranking.merit)
     if rule == "newest":
         if not date and not ranking.date_columns:
-            raise SpecError(
-                f'[golden] column "{name}": no column dates the rows. Write "newest by COLUMN", or set `date`.'
-            )
+            raise SpecError(f'[golden] column "{name}": no column dates the rows. Write "newest by COLUMN".')
         key = ranking.dated_by(date) if date else ranking.recency
     elif rule == "most_frequent":
         key = roster.votes_for(text)
@@ -51,7 +51,7 @@ def combine(roster: Roster, name: str) -> pl.Series:
     if roster.spec.golden.rule(name)[0] == "sum":
         values = column if column.dtype.is_numeric() else _numbers(as_text(column), name)
         values = values.fill_nan(None) if values.dtype.is_float() else values
-        whole = pl.when(value.count() > 0).then(value.sum())
+        whole: pl.Expr = pl.when(value.count() > 0).then(value.sum())
     else:
         values = _real(as_text(column).str.strip_chars())
         whole = value.filter(value.str.to_lowercase().is_first_distinct()).str.join("; ").replace("", None)
@@ -84,5 +84,6 @@ def _comparable(column: pl.Series, text: pl.Series) -> pl.Series:
 
 def _unfit(name: str, rule: str, needed: str, value: str) -> SpecError:
     return SpecError(
-        f'[golden] column "{name}": "{rule}" needs {needed}, but a row holds {value[:40]!r}. Choose another rule.'
+        f'[golden] column "{name}": "{rule}" needs {needed}, but a row holds {value[:40]!r}. '
+        "Choose another rule."
     )

@@ -1,48 +1,113 @@
 """What `dedupe` and `link` give back."""
 
 from functools import cached_property
-from typing import Any
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Literal
 
 import polars as pl
 
+from onefold.arrays import Array
 from onefold.decision import Model
+from onefold.resolve.outputs import Outputs
 from onefold.resolve.pairs import pair_table
 from onefold.resolve.run import Run
 from onefold.resolve.summary import Summary, summarise
 from onefold.spec import Spec
-from onefold.tables import to_caller, with_columns
+from onefold.tables import check_outputs, to_caller, whole_file
+
+if TYPE_CHECKING:
+    from onefold.report import Explanation
+
+RowName = str | int | tuple[str, str | int]
 
 
 class Result:
     """The entities found. Each table is made when first asked for, in the caller's kind of frame."""
 
-    def __init__(self, run: Run) -> None:
+    def __init__(self, run: Run, *, households: bool = False, suppressed: Array | None = None) -> None:
         self.run = run
+        self.outputs = Outputs(run, households, suppressed)
 
-    @cached_property
-    def _records(self) -> tuple[pl.DataFrame, dict[str, str]]:
-        run, tables = self.run, self.run.prepared.tables
-        added = {
-            "entity_id": pl.Series(run.entity_ids),
-            "entity_size": pl.Series(run.entity_sizes),
-            "match_probability": pl.Series(run.match_probabilities.round(4), nan_to_null=True),
-        }
-        if len(tables) > 1:
-            added["source"] = pl.Series([table.name for table in tables]).gather(run.prepared.sources)
-        return with_columns(tables, pl.DataFrame(added))
+    def _given(self, frame: pl.DataFrame) -> Any:
+        return to_caller(frame, self.run.prepared.tables)
 
     @cached_property
     def records(self) -> Any:
         """Every input row, in order and untouched, with `entity_id`, `entity_size` and `match_probability`.
 
         With several inputs, their columns are united by name and `source` names each row's input.
+        `household_id` and `suppressed` follow if households or a suppression list were asked for.
         """
-        return to_caller(self._records[0], self.run.prepared.tables, same_rows=True)
+        return to_caller(self.outputs.records, self.run.prepared.tables, same_rows=True)
 
     @cached_property
     def pairs(self) -> Any:
         """The pairs of rows that are or may be one entity, each with its probability and outcome."""
-        return to_caller(pair_table(self.run), self.run.prepared.tables)
+        return self._given(pair_table(self.run))
+
+    @cached_property
+    def golden(self) -> Any:
+        """One merged row for each entity that is not suppressed, in the order of `entity_id`."""
+        return self._given(self.outputs.golden)
+
+    @cached_property
+    def origins(self) -> Any:
+        """`golden`, with the key of the row that each value came from in the value's place."""
+        return self._given(self.outputs.origins)
+
+    @cached_property
+    def kept(self) -> Any:
+        """The surviving row of each entity that is not suppressed, untouched and in input order."""
+        return self._given(self.outputs.kept)
+
+    @cached_property
+    def removed(self) -> Any:
+        """All other rows, each with its `reason` and, for a duplicate, its `survivor_key`."""
+        return self._given(self.outputs.removed)
+
+    @cached_property
+    def mailing(self) -> Any:
+        """One row for each household: an `addressee`, then the golden row of one who lives there."""
+        return self._given(self.outputs.mailing)
+
+    @cached_property
+    def counts(self) -> Any:
+        """For each input list, its `input` rows as `suppressed`, `duplicate` and `net`."""
+        return self._given(self.outputs.purge.counts)
+
+    @cached_property
+    def overlap(self) -> Any:
+        """For each two input lists that have `entities` in common, how many."""
+        return self._given(self.outputs.purge.overlap)
+
+    def joined(self, how: Literal["left", "inner", "outer"] = "left") -> Any:
+        """The inputs side by side, joined on their entities."""
+        return self._given(self.outputs.joined(how))
+
+    def explain(self, a: RowName, b: RowName) -> "Explanation":
+        """Why two rows are, or are not, one entity. A row is its key, `"source:key"` or `(source, key)`."""
+        from onefold.resolve.explain import explain, find_row
+
+        return explain(self.run, find_row(self.run, a), find_row(self.run, b))
+
+    def report(self, path: str | Path) -> None:
+        """Write the report as one HTML file that needs no network."""
+        check_outputs([path], self.run.prepared.tables)
+        page = self._page
+        with whole_file(path) as draft:
+            draft.write_text(page, encoding="utf-8")
+
+    @cached_property
+    def _page(self) -> str:
+        from onefold.report import render
+        from onefold.resolve.findings import findings
+
+        return render(findings(self.outputs))
+
+    def _repr_html_(self) -> str:
+        from onefold.report import framed
+
+        return framed(self._page)
 
     @property
     def model(self) -> Model:
@@ -52,11 +117,12 @@ class Result:
     @property
     def spec(self) -> Spec:
         """The complete plan that ran."""
-        return self.run.model.spec
+        return self.run.spec
 
-    @cached_property
+    @property
     def summary(self) -> Summary:
-        return summarise(self.run, self._records[1])
+        """What was found. It also tells of the golden rows and the purge, once they have been made."""
+        return summarise(self.outputs)
 
     def __repr__(self) -> str:
         return "\n".join(self.summary.lines())

@@ -2,13 +2,18 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from typing import TYPE_CHECKING
 
 import numpy as np
 
-from onefold.arrays import Array, unpack_pairs
+from onefold.arrays import Array, is_among, pack_pairs, unpack_pairs
 from onefold.decision import Model
 from onefold.resolve.matcher import Matcher, Matching
 from onefold.resolve.prepare import Prepared
+from onefold.spec import Spec
+
+if TYPE_CHECKING:
+    from onefold.merging import Merger
 
 
 def probability(log_odds: Array) -> Array:
@@ -22,6 +27,25 @@ class Run:
     matcher: Matcher
     model: Model
     matching: Matching
+
+    @property
+    def spec(self) -> Spec:
+        return self.model.spec
+
+    @cached_property
+    def merger(self) -> "Merger":
+        """Its entity 0 is `entity_id` 1."""
+        from onefold.merging import Merger, Roster
+
+        return Merger(Roster(self.prepared.tables, self.prepared.spec, self.prepared.fields, self.entity_ids))
+
+    def scores(self, left: Array, right: Array) -> Array:
+        """The log odds of any pairs of records: as the run used them, or else as it would have."""
+        pairs = pack_pairs(left, right)
+        scores = self.matcher.odds(self.matcher.compare(pairs), self.model).plain.astype(np.float64)
+        found = is_among(pairs, self.matching.pairs)
+        scores[found] = self.matching.log_odds[np.searchsorted(self.matching.pairs, pairs[found])]
+        return scores
 
     @cached_property
     def first_rows(self) -> Array:

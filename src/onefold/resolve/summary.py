@@ -1,12 +1,13 @@
 """What a run did and how well, in a few lines."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 
 import numpy as np
 
 from onefold.arrays import pack_pairs, unpack_pairs
 from onefold.decision import MATCH
+from onefold.resolve.outputs import Outputs
 from onefold.resolve.prepare import Prepared
 from onefold.resolve.run import Run, probability
 
@@ -25,6 +26,13 @@ class Summary:
     """The share of the pairs put together that are right, by the model's own odds. None without any."""
     estimated_recall: float | None
     notes: tuple[str, ...]
+    households: int | None = None
+    suppressed: int | None = None
+    """The rows that a suppression list took out; None without one."""
+    lists: tuple[tuple[str, int, int, int, int], ...] = ()
+    """After a purge: each list's name, and its input, suppressed, duplicate and net rows."""
+    overlap: tuple[tuple[str, str, int], ...] = ()
+    """After a purge: two lists, and the entities that are on both."""
 
     def lines(self) -> list[str]:
         lines = [
@@ -39,6 +47,12 @@ class Summary:
             lines.append(
                 f"Estimated precision {self.estimated_precision:.3f}, recall {self.estimated_recall:.3f}."
             )
+        if self.households is not None:
+            lines.append(f"{self.households:,} households.")
+        total = [("All lists", *map(sum, list(zip(*self.lists, strict=True))[1:]))]
+        for counts in (*self.lists, *total[: len(self.lists) > 1]):
+            lines.append("{}: {:,} input, {:,} suppressed, {:,} duplicate, {:,} net.".format(*counts))
+        lines += ["{} and {} have {:,} entities in common.".format(*pair) for pair in self.overlap]
         return [*lines, *self.notes]
 
 
@@ -63,8 +77,9 @@ def column_roles(prepared: Prepared) -> tuple[dict[str, str], dict[str, str]]:
     return roles
 
 
-def summarise(run: Run, renamed: Mapping[str, str]) -> Summary:
-    tables = run.prepared.tables
+def summarise(outputs: Outputs) -> Summary:
+    run, tables = outputs.run, outputs.run.prepared.tables
+    renamed = outputs.clashes()
     notes = [note for table in tables for note in table.notes]
     notes += [f'The input has a column "{ours}", so ours is "{name}".' for ours, name in renamed.items()]
     if run.prepared.across and len(run.entity_ids):
@@ -77,9 +92,43 @@ def summarise(run: Run, renamed: Mapping[str, str]) -> Summary:
             "Add a column such as an address or a date of birth, or lower --threshold to merge them anyway."
         )
     used, ignored = column_roles(run.prepared)
+    purged = outputs.suppressed is not None or bool(run.spec.golden.priority) or outputs.has_made("purge")
     return Summary(
-        len(run.entity_ids), int(run.entity_ids.max(initial=0)), used, ignored, *_estimates(run), tuple(notes)
+        len(run.entity_ids),
+        int(run.entity_ids.max(initial=0)),
+        used,
+        ignored,
+        *_estimates(run),
+        (*notes, *_merging_notes(outputs)),
+        int(run.merger.households.max(initial=0)) if outputs.households else None,
+        None if outputs.suppressed is None else int(outputs.purge.counts["suppressed"].sum()),
+        tuple(outputs.purge.counts.rows()) if purged else (),
+        tuple(outputs.purge.overlap.rows()) if purged else (),
     )
+
+
+def _merging_notes(outputs: Outputs) -> Iterator[str]:
+    """Whatever a merge settled that the user should know of."""
+    if outputs.has_made("golden"):
+        merger = outputs.run.merger
+        if dates := merger.ranking.date_columns:
+            yield f"Golden addresses are the newest by {', '.join(dates)}."
+        for kind, outcome in (
+            (merger.golden.stops, "the golden row keeps the answer that forbids contact"),
+            (merger.golden.conflicts, "the golden column `conflicts` lists them"),
+        ):
+            for name, split in kind.items():
+                if count := int((split & outputs.wanted).sum()):
+                    yield f'Entities whose rows disagree in "{name}": {count:,}; {outcome}.'
+    if outputs.has_made("kept"):
+        roster, kept = outputs.run.merger.roster, outputs.purge.kept
+        for name, flag in outputs.run.merger.flags.items():
+            stops = flag.answers == flag.stop
+            if lost := int(np.isin(roster.entities[kept & ~stops], roster.entities[stops]).sum()):
+                yield (
+                    f'Kept rows whose removed duplicate forbids contact in "{name}": {lost:,}. '
+                    "Kept rows are untouched, so mail from the golden rows."
+                )
 
 
 def _estimates(run: Run) -> tuple[float | None, float | None]:

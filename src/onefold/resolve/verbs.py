@@ -5,16 +5,19 @@ from collections.abc import Sequence
 from dataclasses import replace
 from os.path import isfile
 from pathlib import Path
-from typing import TypedDict, Unpack
+from typing import Any, TypedDict, Unpack
 
 from onefold.decision import Model
 from onefold.errors import SpecError, suggest
 from onefold.progress import announce
 from onefold.resolve.job import plan, resolve
+from onefold.resolve.joint import part_joint_names
 from onefold.resolve.result import Result
 from onefold.resolve.warm import warm_up
 from onefold.spec import Spec, SpecLike, load_spec, read_text
 from onefold.tables import Table, TableLike, read_tables
+
+LEVELS = ("person", "household", "address")
 
 
 class Options(TypedDict, total=False):
@@ -32,6 +35,14 @@ class Options(TypedDict, total=False):
     """The probability from which rows are one entity; 0.5 by default."""
     model: Model | str | Path | None
     """Weights learned earlier, to use in place of learning."""
+    households: bool | None
+    """Whether to add a `household_id`."""
+    priority: str | Sequence[str] | None
+    """Sources, the first of which has its row survive. A string is split at commas."""
+    suppress: TableLike | Sequence[TableLike] | None
+    """A do-not-contact list, or several."""
+    level: str | None
+    """Whom such a list takes out: a "person" (the default), their "household", or all at their "address"."""
 
 
 def dedupe(*tables: TableLike, **options: Unpack[Options]) -> Result:
@@ -68,7 +79,28 @@ def profile(*tables: TableLike, link: bool = False, **options: Unpack[Options]) 
 
 def _resolve(tables: Sequence[TableLike], options: Options, *, across: bool) -> Result:
     read, spec, model = gather(tables, options)
-    return resolve(read, spec, across=across, model=model)
+    lists, level = _suppression_lists(options)
+    run = part_joint_names(resolve(read, spec, across=across, model=model).run)
+    verdicts = None
+    if options.get("households") or level != "person":
+        announce("Finding households", 0.8)
+        run.merger.households  # noqa: B018  (fails here, not later, if there is no address)
+    if lists:
+        from onefold.resolve.suppression import suppressed
+
+        announce("Suppressing", 0.85)
+        verdicts = suppressed(run, lists, level, spec, model)
+    return Result(run, households=bool(options.get("households")), suppressed=verdicts)
+
+
+def _suppression_lists(options: Options) -> tuple[list[Table], str]:
+    given, level = options.get("suppress"), options.get("level")
+    lists: list[Any] = list(given) if isinstance(given, list | tuple) else [] if given is None else [given]
+    if level and level not in LEVELS:
+        raise SpecError(f'Unknown level "{level}". {suggest(level, LEVELS)}')
+    if level and not lists:
+        raise SpecError("--level says whom a do-not-contact list takes out. Give that list with --suppress.")
+    return read_tables(lists), level or "person"
 
 
 def gather(tables: Sequence[TableLike], options: Options) -> tuple[list[Table], Spec, Model | None]:
@@ -88,8 +120,19 @@ def gather(tables: Sequence[TableLike], options: Options) -> tuple[list[Table], 
     if isinstance(model, str | Path):
         model = Model.open(model)
     read = read_inputs(tables, options)
+    if priority := options.get("priority"):
+        spec = replace(spec, golden=replace(spec.golden, priority=_source_names(priority, read)))
+    spec.golden.check({table.name: table.frame.columns for table in read})
     warm_up()
     return read, spec, model
+
+
+def _source_names(given: str | Sequence[str], tables: Sequence[Table]) -> tuple[str, ...]:
+    """An input can also be named by its file."""
+    by_file = {name: t.name for t in tables if t.path for name in (str(t.path), t.path.name)}
+    known = by_file | {table.name: table.name for table in tables}
+    names = given if not isinstance(given, str) else [given] if given in known else given.split(",")
+    return tuple(known.get(name.strip(), name.strip()) for name in names)
 
 
 def _rules_text(rules: str | Path) -> str:

@@ -37,7 +37,9 @@ class Golden(Strict):
         for column, stated in self.columns.items():
             rule, date = self.rule(column)
             if rule not in RULES or (date and rule != "newest"):
-                raise SpecError(f'[golden] column "{column}": unknown rule "{stated}". {suggest(rule, RULES)}')
+                raise SpecError(
+                    f'[golden] column "{column}": unknown rule "{stated}". {suggest(rule, RULES)}'
+                )
             if rule == "trusted" and not self.priority:
                 raise SpecError(f'[golden] column "{column}": "trusted" needs an order. Give --priority.')
             named.append(date)
@@ -49,4 +51,6 @@ class Golden(Strict):
                 )
         for name in grouped:
             if name in self.columns or grouped.count(name) > 1:
-                raise SpecError(f'[golden] settles "{name}" twice. Give it one rule, or one place in `together`.')
+                raise SpecError(
+                    f'[golden] settles "{name}" twice. Give it one rule, or one place in `together`.'
+                )

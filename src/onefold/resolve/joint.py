@@ -1,0 +1,29 @@
+"""Keep a joint name, which resembles two people at once, from making them one."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from onefold.arrays import unpack_pairs
+from onefold.cleaning.joint import joint_rows
+from onefold.clustering.entities import UNSEEN
+from onefold.clustering.merge import merge
+from onefold.resolve.run import Run
+
+
+def part_joint_names(run: Run) -> Run:
+    """Group anew each entity that mixes joint names and single ones, without the links between the two."""
+    rows = joint_rows(run.prepared.tables, run.prepared.spec)
+    if not rows.any():
+        return run
+    entities, count = run.matching.entities, len(run.matcher.records)
+    roots, joint = entities.roots, np.bincount(run.matcher.records.of_row[rows], minlength=count) > 0
+    mixed = np.isin(roots, np.intersect1d(roots[joint], roots[~joint]))
+    left, right = unpack_pairs(entities.links.pairs)
+    kept = mixed[left] & (roots[left] == roots[right]) & (joint[left] == joint[right])
+    weights = entities.links.weights[kept].astype(np.float64)
+    parted = merge(
+        left[kept], right[kept], weights, np.ones(count, np.int64), np.zeros(count, np.int64), UNSEEN
+    )
+    entities = replace(entities, roots=np.where(mixed, parted.roots, roots))
+    return replace(run, matching=replace(run.matching, entities=entities))
