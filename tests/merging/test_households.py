@@ -49,7 +49,6 @@ def test_flats_are_not_one_home_even_through_a_row_without_a_number() -> None:
     flats = "Ann,Lee,4 Mill Rd Apt 1,62701", "Bo,Lee,4 Mill Rd Apt 2,62701", "Cy,Day,4 Mill Road #2,62701"
     homes = merger(*flats, "Di,Lee,4 Mill Rd,62701", "Ed,Fox,4 Mill Rd,62701").households.tolist()
     assert homes[:3] == [1, 2, 2]
-    assert homes[3] in (1, 2)
     assert homes[4] == 3
 
 

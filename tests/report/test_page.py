@@ -84,6 +84,17 @@ def test_its_spec_repeats_the_run(tmp_path: Path) -> None:
     assert onefold.dedupe(rows, spec=tomllib.loads(html.unescape(spec))).golden.equals(first.golden)
 
 
+def test_it_tells_what_each_step_changed() -> None:
+    rows = {
+        "name": ["Dr Ann Lee", "Bo Day"],
+        "street": ["12 Elm Street", "N/A"],
+        "birth_date": ["1980-02-31", "3 Sep 1961"],
+    }
+    text = html.unescape(onefold.dedupe(pl.DataFrame(rows))._repr_html_())
+    for words in ("Dr Ann Lee → ann | lee", "12 Elm Street → 12 elm st", "Set aside", "impossible date"):
+        assert words in text
+
+
 def test_its_size_is_bounded(tmp_path: Path) -> None:
     rows = onefold.generate(1500, seed=5)
     wide = rows.with_columns(pl.lit("<" * 200).alias(f"{'&' * 400}{i}") for i in range(60))

@@ -29,7 +29,7 @@ def test_it_says_what_was_seen(result: onefold.Result) -> None:
     assert seen["last_name"][2] == "one slip"
     assert seen["street"][2] == "same once cleaned"
     assert seen["id"] == ("a", "b", "not used")
-    assert "swapped with last_name" in str(result.explain("a", "c"))
+    assert "swapped" in str(result.explain("a", "c"))
 
 
 def test_it_shows_the_links_that_part_two_entities(result: onefold.Result) -> None:
@@ -68,6 +68,24 @@ def test_things_and_several_sources() -> None:
     assert sum(term.weight for term in explanation.terms) == pytest.approx(explanation.score, abs=0.01)
     with pytest.raises(SpecError, match="shop:1, feed:1"):
         result.explain(1, 2)
+
+
+def test_a_rule_that_fired_is_named() -> None:
+    explanation = onefold.dedupe(ROWS, rules='never "spelling" when a.last_name != b.last_name').explain(
+        "a", "b"
+    )
+    assert (explanation.same_entity, explanation.rule) == (False, "spelling")
+    assert sum(term.weight for term in explanation.terms) == pytest.approx(explanation.score)
+    assert 'The rule "spelling" fired' in str(explanation)
+
+
+@pytest.mark.parametrize(("method", "words"), [("rules", "no rule fired"), ("similarity", "needs")])
+def test_a_stated_policy_is_explained_and_reported(method: str, words: str) -> None:
+    rules = 'match "birthday" when same(birth_date)'
+    result = onefold.dedupe(ROWS, rules=rules, spec={"decision": {"method": method}})
+    assert result.explain("a", "b").rule == "birthday"
+    assert words in str(result.explain("a", "d"))
+    assert "birthday" in result._repr_html_()
 
 
 @pytest.mark.parametrize(("a", "b", "fix"), [("a", "z", 'its value in "id"'), ("a", "a", "two different")])

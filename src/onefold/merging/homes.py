@@ -18,7 +18,7 @@ from onefold.merging.votes import grader
 CONCEPTS = ("street", "postcode", "city", "region", "family_name", "phone")
 SAME, UNKNOWN = -1, -2
 """The levels of two values beside those of their measure."""
-CERTAIN, LIKELY, OPEN, APART, NEVER = 4.0, 1.0, 0.0, -4.0, -100.0
+CERTAIN, LIKELY, OPEN, UNLIKELY, APART, NEVER = 4.0, 1.0, 0.0, -1.5, -4.0, -100.0
 WINDOW = 8
 BLOCK_OF_FLATS = 6
 """With more family names than this, one address is a building whose flat numbers are missing."""
@@ -126,10 +126,12 @@ class Homes:
             (((street == NUMBER_SLIP) & area | (street == SAME)) & family & phone, LIKELY),
             (unplaced & ~elsewhere & phone & (area | family), LIKELY),
             (unplaced & area & family & self._rare_in_area(left, right, postcode), LIKELY),
+            ((street == SLIP) & ~spelling | (street == SAME) & ~plain, UNLIKELY),
             ((close | unplaced | (street == NUMBER_SLIP)) & ~elsewhere, OPEN),
         ]
         tests, weights = zip(*outcomes, strict=True)
-        return np.select(tests, weights, APART).astype(np.float32)
+        chosen: Array = np.select(tests, weights, APART).astype(np.float32)
+        return chosen
 
     def _differences(self, left: Array, right: Array, levels: Array, asked: Array) -> tuple[Array, Array]:
         """Whether two streets differ in spelling alone, and whether in a dropped or doubled digit."""

@@ -43,7 +43,7 @@ def moments(text: pl.Series) -> Array:
     clock = text.str.extract_groups(r"(?i)(\d\d?):(\d\d)(?::(\d\d))?\s*([ap]m)?").struct.unnest()
     hour, minute, second = (clock[name].cast(pl.Int64, strict=False).fill_null(0) for name in "123")
     half = clock["4"].str.to_lowercase()
-    hour = (hour % 12 + 12 * (half == "pm")).fill_null(hour)
+    hour = (hour % 12 + 12 * (half == "pm").cast(pl.Int64)).fill_null(hour)
     return (days * 1_000_000 + hour * 10_000 + minute * 100 + second).fill_null(-1).to_numpy()
 
 

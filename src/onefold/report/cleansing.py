@@ -10,7 +10,7 @@ from onefold.cleaning import Cleaned
 from onefold.spec import Column
 from onefold.tables.text import as_text
 
-SAMPLE = 10_000
+SAMPLE = 5_000
 EXAMPLES = 3
 STEPS = SPLIT, ASSEMBLED, STANDARDISED, SET_ASIDE = (
     "Split into elements",
@@ -39,9 +39,24 @@ class Cleansing:
     changes: list[Change] = field(default_factory=list)
 
 
+@dataclass(frozen=True)
+class Fault:
+    """Values that verification flags."""
+
+    columns: str
+    reason: str
+    share: float
+    examples: list[str]
+
+
+def sampled(count: int) -> Array:
+    """Up to `SAMPLE` rows, evenly spread."""
+    return np.arange(0, count, max(-(-count // SAMPLE), 1))
+
+
 def cleansing_of(column: pl.Series, fields: list[Cleaned], start: int, taken: Column) -> Cleansing:
     """`fields` are those that the column feeds. Its table's first row is their row `start`."""
-    rows = np.arange(0, len(column), max(-(-len(column) // SAMPLE), 1))
+    rows = sampled(len(column))
     raw = as_text(column.gather(rows))
     filled = (raw.str.strip_chars().str.len_bytes() > 0).fill_null(False)
     share = int(filled.sum()) / max(len(rows), 1)

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from onefold.report.cleansing import Cleansing
+from onefold.report.cleansing import Cleansing, Fault
 from onefold.report.explanation import Term
 
 MOST_COLUMNS, MOST_CASE_COLUMNS, MOST_LISTS = 150, 30, 50
@@ -66,6 +66,7 @@ class Findings:
     lists: Sequence[tuple[Any, ...]]
     overlap: Sequence[tuple[Any, ...]]
     columns: Sequence[ColumnFacts]
+    faults: Sequence[Fault]
     scores: Sequence[Bar]
     sizes: Sequence[Bar]
     cases: Sequence[Case]

@@ -6,9 +6,9 @@ from onefold.arrays import Array, unpack_pairs
 from onefold.report import Case, CaseLink
 from onefold.report.findings import MOST_CASE_COLUMNS
 from onefold.resolve.explain import row_names
-from onefold.resolve.pairs import DOUBT
+from onefold.resolve.matcher import DOUBT
 from onefold.resolve.run import Run, probability
-from onefold.resolve.weighing import weigh
+from onefold.resolve.weighing import Weighed
 from onefold.tables import Table, unite
 
 LARGEST, DOUBTFUL, NEAR_MISSES = 25, 50, 25
@@ -79,7 +79,7 @@ def _described(run: Run, groups: list[tuple[str, Array]], sizes: Array) -> list[
     ends = np.array(
         [rows[list(link)] for (_, rows), tree in zip(groups, trees, strict=True) for link in tree]
     )
-    weighed = weigh(run, of_row[ends[:, 0]], of_row[ends[:, 1]])
+    weighed = Weighed(run, of_row[ends[:, 0]], of_row[ends[:, 1]])
     links = iter(
         zip(range(len(ends)), weighed.scores.tolist(), probability(weighed.scores).tolist(), strict=True)
     )

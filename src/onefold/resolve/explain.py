@@ -5,12 +5,12 @@ from dataclasses import replace
 
 import numpy as np
 
-from onefold.arrays import Array, unpack_pairs
+from onefold.arrays import Array, is_among, unpack_pairs
 from onefold.cleaning.joint import joint_rows
 from onefold.errors import SpecError, suggest
 from onefold.report import Explanation, Link, Term
 from onefold.resolve.run import Run, probability
-from onefold.resolve.weighing import weigh
+from onefold.resolve.weighing import Weighed
 from onefold.tables.names import some
 from onefold.tables.text import as_text
 
@@ -67,7 +67,7 @@ def explain(run: Run, a: int, b: int) -> Explanation:
     if a == b:
         raise SpecError("Both keys name the same row. Give two different rows.")
     rows, of_row = np.array([a, b]), run.matcher.records.of_row
-    weighed = weigh(run, of_row[rows[:1]], of_row[rows[1:]])
+    weighed = Weighed(run, of_row[rows[:1]], of_row[rows[1:]])
     terms = [_with_values(run, term, a, b) for term in weighed.terms(0)]
     counted = {name for field in run.matcher.records.fields for name in field.columns}
     columns = dict.fromkeys(name for table in run.prepared.tables for name in table.frame.columns)
@@ -77,6 +77,11 @@ def explain(run: Run, a: int, b: int) -> Explanation:
         if name not in counted
     ]
     score, together = float(weighed.scores[0]), bool(run.entity_ids[a] == run.entity_ids[b])
+    # A stated policy forgets the pairs that it turned down.
+    compared = bool(
+        is_among(weighed.pairs, run.matching.pairs)[0]
+        or (weighed.method != "learned" and run.matcher.found_by(weighed.pairs)[0])
+    )
     matches = score > run.matcher.cut
     if together:
         links = _path(run, a, b)
@@ -87,7 +92,7 @@ def explain(run: Run, a: int, b: int) -> Explanation:
             reason = "They are joined through other rows, by the links below."
     else:
         links = _between(run, a, b)
-        reason = _why_apart(run, rows, matches, bool(weighed.compared[0]), links)
+        reason = _why_apart(run, rows, matches, compared, links)
     if weighed.rules[0]:
         reason = f'The rule "{weighed.rules[0]}" fired. {reason}'
     first, second = row_names(run, rows)
@@ -97,7 +102,7 @@ def explain(run: Run, a: int, b: int) -> Explanation:
         score,
         float(probability(np.array(score))),
         float(probability(np.array(run.matcher.cut))),
-        bool(weighed.compared[0]),
+        compared,
         weighed.rules[0],
         reason,
         tuple(terms),
@@ -132,7 +137,7 @@ def _with_values(run: Run, term: Term, a: int, b: int) -> Term:
 
 def _links(run: Run, left: Array, right: Array) -> list[Link]:
     """For pairs of rows."""
-    weighed = weigh(run, run.matcher.records.of_row[left], run.matcher.records.of_row[right])
+    weighed = Weighed(run, run.matcher.records.of_row[left], run.matcher.records.of_row[right])
     sides = row_names(run, left), row_names(run, right)
     chances = probability(weighed.scores).tolist()
     return [Link(*link) for link in zip(*sides, weighed.scores.tolist(), chances, weighed.rules, strict=True)]

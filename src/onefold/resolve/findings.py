@@ -1,19 +1,25 @@
 """Gather from a run what the report shows."""
 
-from itertools import pairwise
+from dataclasses import replace
+from itertools import islice, pairwise
 
 import numpy as np
 import tomli_w
 
 from onefold.arrays import Array, unpack_pairs
+from onefold.cleaning import encode
+from onefold.cleaning.verify import verify
 from onefold.report import Bar, ColumnFacts, Findings, cleansing_of
+from onefold.report.cleansing import EXAMPLES, Fault, sampled
 from onefold.report.findings import MOST_COLUMNS, MOST_LISTS
 from onefold.resolve.cases import cases
 from onefold.resolve.outputs import Outputs
+from onefold.resolve.prepare import prepare
 from onefold.resolve.run import Run
 from onefold.resolve.summary import summarise
-from onefold.resolve.weighing import weigh
+from onefold.resolve.weighing import Weighed
 from onefold.spec import to_data
+from onefold.tables import Table, unite
 
 BANDS = (0.001, 0.01, 0.1, 0.3, 0.5, 0.7, 0.9, 0.99, 0.999)
 SIZES = (1, 2, 3, 4, 5, 6, 11, 21, 101)
@@ -42,6 +48,7 @@ def findings(outputs: Outputs) -> Findings:
         if purged
         else [],
         columns=_columns(run),
+        faults=_faults(run),
         scores=_scores(run),
         sizes=_sizes(run),
         cases=cases(run),
@@ -55,7 +62,7 @@ def _influence(run: Run) -> Array:
     pairs = run.matching.pairs[close[:: max(len(close) // WEIGHED_PAIRS, 1)]]
     if not len(pairs):
         return np.zeros(len(run.prepared.fields))
-    weights = np.abs(weigh(run, *unpack_pairs(pairs)).fields).sum(axis=0)
+    weights = np.abs(Weighed(run, *unpack_pairs(pairs)).fields).sum(axis=0)
     shares: Array = weights / max(weights.sum(), 1e-9)
     return shares
 
@@ -81,6 +88,20 @@ def _columns(run: Run) -> list[ColumnFacts]:
                 )
             )
         start += table.frame.height
+    return found
+
+
+def _faults(run: Run) -> list[Fault]:
+    """What verification flags in a sample of the rows."""
+    tables = [replace(table, frame=table.frame[sampled(table.frame.height)]) for table in run.prepared.tables]
+    sample = prepare(tables, run.spec, across=False, every_column=True)
+    records = encode(sample.fields, sample.sources, across=False, written=sample.written)
+    text, found = Table("", unite(tables)).text(), []
+    for flag in islice(verify(records, run.spec), MOST_COLUMNS):
+        if len(rows := np.flatnonzero(flag.raised[records.of_row])):
+            values = [text[name].gather(rows[:EXAMPLES]) for name in flag.columns if name in text]
+            examples = [", ".join(filter(None, cells)) for cells in zip(*values, strict=True)]
+            found.append(Fault(", ".join(flag.columns), flag.reason, len(rows) / text.height, examples))
     return found
 
 

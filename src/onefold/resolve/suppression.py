@@ -14,12 +14,13 @@ from onefold.cleaning import Cleaned
 from onefold.cleaning.joint import joint_rows
 from onefold.decision import Model
 from onefold.errors import SpecError
+from onefold.measures import MISSING
 from onefold.merging.households import group_homes, homes_at
 from onefold.merging.purge import ADDRESS, CLEAR, HOUSEHOLD, MATCH, MAY_MATCH
 from onefold.merging.roster import mixed
 from onefold.progress import listening
 from onefold.resolve.job import resolve
-from onefold.resolve.pairs import DOUBT
+from onefold.resolve.matcher import DOUBT
 from onefold.resolve.run import Run
 from onefold.spec import Spec
 from onefold.tables import Table, free_name
@@ -116,7 +117,9 @@ def _people(both: Run, count: int) -> Array:
     """For each input row: `MATCH`, `MAY_MATCH` or `CLEAR`."""
     records, matching = both.matcher.records, both.matching
     listed = np.bincount(records.of_row[count:], minlength=len(records)) > 0
-    left, right = unpack_pairs(matching.pairs[matching.log_odds > both.matcher.cut - DOUBT])
+    pairs = matching.pairs[matching.log_odds > both.matcher.cut - DOUBT]
+    pairs = pairs[np.not_equal(*(listed[side] for side in unpack_pairs(pairs)))]
+    left, right = unpack_pairs(pairs[_has_evidence(both, pairs)])
     near = np.zeros(len(records), np.bool_)
     near[left[listed[right]]] = near[right[listed[left]]] = True
     doubtful = near[records.of_row[:count]]
@@ -131,6 +134,16 @@ def _people(both: Run, count: int) -> Array:
             )
             sure |= np.isin(field.codes[:count], codes[codes >= 0])
     return np.select([sure, doubtful], [MATCH, MAY_MATCH], CLEAR)
+
+
+def _has_evidence(both: Run, pairs: Array) -> Array:
+    """In a tiny table any two rows may match. Something of the person's own must agree, or a rule fire."""
+    comparer, things = both.matcher.comparer, both.spec.subject == "things"
+    own = [things or f.concept.name in (*NAMES, *CONTACTS, "birth_date") for f in both.prepared.fields]
+    levels = comparer.levels(*unpack_pairs(pairs))
+    seen = levels != MISSING if things else comparer.agrees[np.arange(len(own)), levels]
+    found: Array = seen[:, own].any(axis=1) | np.array(both.matcher.fired(pairs), np.bool_)
+    return found
 
 
 def _neighbours(both: Run, count: int, asked: Array) -> tuple[Array, Array]:
