@@ -89,9 +89,9 @@ def test_an_address_comes_from_one_row_the_newest_if_known() -> None:
 
 
 def test_columns_can_be_tied_together() -> None:
-    columns = {"bank": ["Northern Mutual", "Sol"], "branch": [None, "Ely"], "note": ["long remark", None]}
-    assert merged(**columns)["bank"] == "Northern Mutual"
-    assert list(merged({"together": [["bank", "branch"]]}, **columns).values())[:2] == ["Sol", "Ely"]
+    columns = {"first_name": ["Annabel", "Cy"], "last_name": [None, "Day"], "note": ["long remark", None]}
+    assert list(merged(**columns).values())[:2] == ["Annabel", "Day"]
+    assert list(merged({"together": [list(PEOPLE)]}, **columns).values())[:2] == ["Cy", "Day"]
 
 
 @pytest.mark.parametrize(

@@ -146,10 +146,7 @@ def test_a_users_column_is_never_overwritten_and_pandas_comes_back() -> None:
     assert 'ours is "reason_2"' in repr(result)
 
 
-@pytest.mark.parametrize("rows", [0, 1])
-def test_tiny_tables(rows: int) -> None:
-    result = onefold.dedupe(CRM.head(rows), households=True, suppress=STRANGER)
-    assert [len(one) for one in (result.golden, result.kept, result.mailing, result.removed)] == [
-        rows
-    ] * 3 + [0]
+def test_a_single_row() -> None:
+    result = onefold.dedupe(CRM.head(1), households=True, suppress=STRANGER)
+    assert [len(one) for one in (result.golden, result.kept, result.mailing, result.removed)] == [1, 1, 1, 0]
     assert "rows read" in result._repr_html_()

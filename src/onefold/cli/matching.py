@@ -69,7 +69,8 @@ def match(
         tables = read_inputs(inputs, options)
         check_format(output, rows=sum(table.frame.height for table in tables))
         result = (link if context.info_name == "link" else dedupe)(*tables, **options)
-        announce("Writing", 0.9)
+        announce("Merging and writing", 0.9)
+        result.work_ahead(golden=bool(golden or origins or mailing), report=bool(report))
         # Every table is made before any is written, so that a mistake in a rule leaves no half result.
         frames = {path: getattr(result, name) for name, path in paths.items()}
         if joined:

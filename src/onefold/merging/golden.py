@@ -99,9 +99,7 @@ def _taken(roster: Roster, name: str, rows: Array, *, whole: bool) -> tuple[pl.S
     """The column's values in `rows`, less the placeholders unless it must stay `whole`."""
     values = roster.frame[name].gather(rows)
     if not whole and len(blank := _placeholders(roster, name, values, rows)):
-        rows = rows.copy()
-        rows[blank] = NO_ROW
-        values = roster.frame[name].gather(pl.Series(rows).replace(NO_ROW, None))
+        values = roster.frame[name].gather(pl.Series(rows).scatter(blank, None))
     return values, np.where(values.is_null().to_numpy(), NO_ROW, rows)
 
 

@@ -11,7 +11,7 @@ from onefold.cleaning import Cleaned
 from onefold.concepts.place import STREET_WORDS
 from onefold.kernel import in_parallel
 from onefold.measures import Grader, measure_named
-from onefold.measures.street import LOOSE, NO_NUMBER, NUMBER_SLIP, OTHER_UNIT, SLIP
+from onefold.measures.street import LOOSE, NO_NUMBER, NUMBER_SLIP, OTHER_NUMBER, OTHER_UNIT, SLIP
 from onefold.merging.roster import holders, mixed
 from onefold.merging.votes import grader
 
@@ -39,6 +39,7 @@ class Homes:
     @cached_property
     def _graders(self) -> dict[str, Grader]:
         fields = {**self.fields, "street": replace(self.fields["street"], measure="street")}
+        fields.pop("phone", None)
         return dict(zip(fields, in_parallel(grader, fields.values()), strict=True))
 
     @cached_property
@@ -92,6 +93,11 @@ class Homes:
             levels[unequal] = self._graders[name](a[unequal], b[unequal])
         return levels
 
+    def _equal(self, name: str, left: Array, right: Array) -> Array:
+        codes = self.codes[name].take(left)
+        equal: Array = (codes >= 0) & (codes == self.codes[name].take(right))
+        return equal
+
     def _compare(self, name: str, left: Array, right: Array) -> tuple[Array, Array, Array]:
         """Whether the two values are equal, are equal but for a slip, and are both there but are neither."""
         levels = self._levels(name, left, right)
@@ -102,10 +108,17 @@ class Homes:
 
     def weigh(self, left: Array, right: Array, *, kin: bool = False) -> Array:
         """Above 0 for one home. With `kin`, as if the people at both addresses were relatives."""
+        street = self._levels("street", left, right)
+        weights = np.full(len(street), APART, np.float32)
+        at = np.flatnonzero(street < OTHER_NUMBER)
+        weights[at] = self._weigh_close(left[at], right[at], street[at], kin)
+        return weights
+
+    def _weigh_close(self, left: Array, right: Array, street: Array, kin: bool) -> Array:
         postcode, near_postcode, other_postcode = self._compare("postcode", left, right)
         _, city, other_city = self._compare("city", left, right)
         other_region = self._compare("region", left, right)[2]
-        family, phone = self._compare("family_name", left, right)[1], self._compare("phone", left, right)[0]
+        family, phone = self._compare("family_name", left, right)[1], self._equal("phone", left, right)
         related = family | phone | kin
         # Neighbouring postcodes differ by one character, so a slip needs the town or a relative too.
         area = postcode | ((city & ~other_postcode | near_postcode & related & ~other_city) & ~other_region)
@@ -113,7 +126,6 @@ class Homes:
             area = ~other_region
         elsewhere = ~area & (other_region | (other_postcode | other_city) & ~city)
 
-        street = self._levels("street", left, right)
         spelling, slipped_number = self._differences(left, right, street, ~elsewhere)
         a, b = self.units.take(left), self.units.take(right)
         plain = (a == b) & ~self._in_a_block.take(left) & ~self._in_a_block.take(right)

@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 import polars as pl
 
-from onefold.arrays import ABSENT, Array, number_distinct, unpack_pairs
+from onefold.arrays import ABSENT, Array, number_distinct, pack_pairs, unpack_pairs
 from onefold.cleaning import Cleaned
 from onefold.clustering import Constraints, Links, cluster
 from onefold.errors import SpecError
@@ -67,9 +67,22 @@ def group_homes(homes: Homes, *, kin: bool = False) -> Array:
         return np.concatenate([np.empty(0, np.float32), *parts])
 
     pairs = homes.candidates()
-    return cluster(
-        Links(pairs, weigh(pairs)), weigh, np.zeros(len(homes.units), np.int64), Constraints()
-    ).roots
+    weights = weigh(pairs)
+    # Most addresses have no likely partner, and grouping is spared them.
+    linked = np.zeros(len(homes.units), np.bool_)
+    linked[np.concatenate(unpack_pairs(pairs[weights > 0]))] = True
+    items, places = np.flatnonzero(linked), np.cumsum(linked) - 1
+    left, right = unpack_pairs(pairs)
+    kept = linked[left] & linked[right]
+    found = cluster(
+        Links(pack_pairs(places[left[kept]], places[right[kept]]), weights[kept]),
+        lambda more: weigh(pack_pairs(*(items[side] for side in unpack_pairs(more)))),
+        np.zeros(len(items), np.int64),
+        Constraints(),
+    )
+    roots = np.arange(len(linked))
+    roots[items] = items[found.roots]
+    return roots
 
 
 def find_households(ranking: Ranking) -> Array:

@@ -63,6 +63,11 @@ class Merger:
     def golden(self) -> GoldenRecords:
         return golden_records(self.ranking, self.flags)
 
+    def check_addresses(self) -> None:
+        """Refuse a table in which households cannot be found."""
+        if len(self.roster.sizes):
+            home_columns(self.roster)
+
     @cached_property
     def households(self) -> Array:
         return find_households(self.ranking)

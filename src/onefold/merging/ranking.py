@@ -10,7 +10,8 @@ from onefold.arrays import Array
 from onefold.concepts import CONCEPTS
 from onefold.concepts.dates import BIRTH_HEADERS, DATE, TIME
 from onefold.errors import SpecError
-from onefold.merging.roster import PLACEHOLDER, REAL, Roster, header_words, holders
+from onefold.kernel import in_parallel
+from onefold.merging.roster import PLACEHOLDER, REAL, Roster, header_words
 from onefold.tables.text import as_text
 
 SAMPLE = 2000
@@ -103,6 +104,8 @@ class Ranking:
     def merit(self) -> Array:
         """The list's priority, then the five elimination rules, packed into one number."""
         roster = self.roster
+        in_parallel(roster.grades, roster.described)
+        in_parallel(roster.votes, roster.fields)
         filled, letters = np.zeros((2, len(roster.rivals)), np.int64)
         for name in roster.described:
             real = roster.grades(name) == REAL
@@ -110,7 +113,7 @@ class Ranking:
             letters += roster.text(name).str.len_chars().fill_null(0).to_numpy() * real
         merit = _packed((self.trust, 9), (filled, 11), (letters, 20))
         # The dearer rules are worked out only where the first two leave a tie.
-        tied = np.flatnonzero(holders(np.ones(len(merit), np.bool_), roster.contest, merit) > 1)
+        tied = np.flatnonzero(roster.sharing(np.ones(len(merit), np.bool_), merit) > 1)
         merit <<= 22
         if len(tied):
             rules = self._proper(tied), 127 - self._faults(tied), self._likeness(tied)

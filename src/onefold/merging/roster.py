@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from functools import cached_property
+from itertools import pairwise
 
 import numpy as np
 import polars as pl
@@ -17,6 +18,7 @@ from onefold.tables.text import as_text
 
 EMPTY, PLACEHOLDER, REAL = range(3)
 LOWEST = np.iinfo(np.int64).min
+PART = 32_768
 COMPOUND = ("full_name", "address")
 
 
@@ -33,17 +35,31 @@ def mixed(*keys: Array) -> Array:
     """One 64-bit hash for each combination of whole numbers."""
     content = np.zeros(len(keys[0]), np.uint64)
     for key in keys:
-        content += key.astype(np.uint64) + np.uint64(2)
+        content += key.astype(np.uint64)
+        content += np.uint64(2)
         content *= MIX
         content ^= content >> np.uint64(32)
     return content
 
 
-def holders(present: Array, *keys: Array) -> Array:
-    """For each item, how many of those `present` have the same keys; 0 for the others."""
-    codes = number_distinct(mixed(*keys), present.copy())[0] + 1
-    counts: Array = np.bincount(codes).take(codes) * present
+def holders(present: Array, *keys: Array, parts: Sequence[slice] = ()) -> Array:
+    """For each item, how many of those `present` have the same keys; 0 for the others.
+
+    If no key is in two of `parts`, they are counted one by one, each in a table that fits the cache.
+    """
+    hashes, counts = mixed(*keys), np.empty(len(present), np.int64)
+    for part in parts or [slice(None)]:
+        codes = number_distinct(hashes[part], present[part].copy())[0] + 1
+        counts[part] = np.bincount(codes).take(codes)
+    counts *= present
     return counts
+
+
+def _numbered(ids: Array) -> Array:
+    """The rank of each id among the distinct ones, from 0."""
+    if ids.dtype.kind == "i" and ids.min(initial=0) >= 0 and ids.max(initial=0) <= len(ids):
+        return (np.cumsum(np.bincount(ids) > 0, dtype=np.int32) - 1).take(ids)
+    return pl.Series(ids).rank("dense").to_numpy().astype(np.int32) - 1
 
 
 class Roster:
@@ -55,9 +71,9 @@ class Roster:
 
     def __init__(self, tables: Sequence[Table], spec: Spec, fields: list[Cleaned], entity_ids: Array) -> None:
         self.tables, self.spec, self.fields = tuple(tables), spec, fields
-        self.frame = unite(tables)
+        self.frame = unite(tables).rechunk()  # picking rows from many chunks is ten times as slow
         self.sources = np.repeat(np.arange(len(tables)), [table.frame.height for table in tables])
-        self.entities = pl.Series(entity_ids).rank("dense").to_numpy().astype(np.int32) - 1
+        self.entities = _numbered(entity_ids)
         self.sizes = np.bincount(self.entities)
         members, starts = grouped(self.entities, len(self.sizes))
         self.first_rows = members[starts[:-1]]
@@ -68,6 +84,8 @@ class Roster:
         self.contest = np.repeat(np.arange(len(self.contested)), self.sizes[self.contested])
         """Over the rivals: the position of the row's entity in `contested`."""
         self.starts = np.flatnonzero(np.diff(self.contest, prepend=-1))
+        borders = np.unique(self.starts[self.contest[::PART]]).tolist()
+        self._parts = [slice(*ends) for ends in pairwise([*borders, len(self.rivals)])]
         self._texts: dict[str, pl.Series] = {}
         self._grades: dict[str, Array] = {}
         self._votes: dict[str, Array] = {}
@@ -119,21 +137,27 @@ class Roster:
             self._grades[name] = present * (real + np.int8(1))
         return self._grades[name]
 
+    def sharing(self, present: Array, key: Array) -> Array:
+        """Over the rivals: how many rows of the entity are `present` and have the row's key."""
+        return holders(present, self.contest, key, parts=self._parts)
+
     def votes(self, field: Cleaned) -> Array:
         """Over the rivals: how many rows of the entity hold the row's cleaned value."""
         if field.name not in self._votes:
             codes = field.codes.take(self.rivals)
-            self._votes[field.name] = holders(codes >= 0, self.contest, codes)
+            self._votes[field.name] = self.sharing(codes >= 0, codes)
         return self._votes[field.name]
 
     def votes_for(self, text: pl.Series) -> Array:
         """The same for a text over the rivals, letter for letter."""
-        return holders(text.is_not_null().to_numpy(), self.contest, text.hash().to_numpy())
+        return self.sharing(text.is_not_null().to_numpy(), text.hash().to_numpy())
 
     def leading(self, *keys: Array) -> Array:
         """Over the rivals: whether the row is the highest of its entity, by one key after another."""
         alive = np.ones(len(self.rivals), np.bool_)
         for key in keys if len(alive) else ():
+            if key.min() == key.max():
+                continue
             standing = np.where(alive, key.astype(np.int64, copy=False), LOWEST)
             alive &= standing == np.maximum.reduceat(standing, self.starts).take(self.contest)
         return alive

@@ -2,14 +2,14 @@
 
 import numpy as np
 
-from onefold.arrays import Array, count_codes, lookup
+from onefold.arrays import Array, count_codes, is_among, lookup
 from onefold.cleaning import Cleaned
 from onefold.concepts.spelling import words
 from onefold.measures import Grader, Vocabulary, measure_named
 from onefold.measures.name import INITIAL, LOOKALIKE, NICKNAME, PART, SIMILAR, SLIP
 from onefold.merging.groups import PLACES
 from onefold.merging.ranking import Ranking
-from onefold.merging.roster import REAL, Roster, holders
+from onefold.merging.roster import REAL, Roster, mixed
 
 COMMONER = 3
 """Of two near spellings with equal votes, one that this many times as many entities use is the right one."""
@@ -65,8 +65,8 @@ def _standing(roster: Roster, field: Cleaned) -> Array:
         straight = lookup(here, codes, 1) * lookup(there, others, 1)
         turned = (lookup(there, codes, 1) * lookup(here, others, 1) > TURNED * straight) & (codes >= 0)
         # Only a row that has them the other way round shows that this one is wrong.
-        both = holders(np.append(codes, others) >= 0, np.tile(roster.contest, 2), np.append(codes, others))
-        votes = votes - (turned & (2 * both[: len(codes)] > votes))
+        at = np.flatnonzero(turned)
+        votes[at] -= is_among(mixed(roster.contest[at], codes[at]), np.sort(mixed(roster.contest, others)))
     initial = lookup(field.values.str.len_bytes().to_numpy() == 1, codes, False)
     return np.where(initial, np.minimum(votes, 1), votes)
 

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from rich.cells import cell_len, set_cell_size
 
-WIDEST_CELL = 34
+WIDEST_CELL = 36
 
 
 @dataclass(frozen=True)

@@ -51,6 +51,17 @@ class Case:
 
 
 @dataclass(frozen=True)
+class Scrutiny:
+    """The close look at the cleaning and the matching."""
+
+    columns: Sequence[ColumnFacts]
+    faults: Sequence[Fault]
+    scores: Sequence[Bar]
+    sizes: Sequence[Bar]
+    cases: Sequence[Case]
+
+
+@dataclass(frozen=True)
 class Findings:
     title: str
     verb: str
@@ -65,9 +76,5 @@ class Findings:
     notes: Sequence[str]
     lists: Sequence[tuple[Any, ...]]
     overlap: Sequence[tuple[Any, ...]]
-    columns: Sequence[ColumnFacts]
-    faults: Sequence[Fault]
-    scores: Sequence[Bar]
-    sizes: Sequence[Bar]
-    cases: Sequence[Case]
+    scrutiny: Scrutiny
     spec: str

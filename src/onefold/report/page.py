@@ -47,7 +47,7 @@ def render(findings: Findings) -> str:
         style=Markup(style),
         script=Markup(script),
         script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
-        cases=Markup(_cases(findings.cases)),
+        cases=Markup(_cases(findings.scrutiny.cases)),
     )
 
 

@@ -6,15 +6,15 @@ from itertools import islice, pairwise
 import numpy as np
 import tomli_w
 
-from onefold.arrays import Array, unpack_pairs
+from onefold.arrays import Array, coded, unpack_pairs
 from onefold.cleaning import encode
 from onefold.cleaning.verify import verify
+from onefold.cleaning.written import written_columns
 from onefold.report import Bar, ColumnFacts, Findings, cleansing_of
 from onefold.report.cleansing import EXAMPLES, Fault, sampled
-from onefold.report.findings import MOST_COLUMNS, MOST_LISTS
+from onefold.report.findings import MOST_COLUMNS, MOST_LISTS, Scrutiny
 from onefold.resolve.cases import cases
 from onefold.resolve.outputs import Outputs
-from onefold.resolve.prepare import prepare
 from onefold.resolve.run import Run
 from onefold.resolve.summary import summarise
 from onefold.resolve.weighing import Weighed
@@ -26,7 +26,11 @@ SIZES = (1, 2, 3, 4, 5, 6, 11, 21, 101)
 WEIGHED_PAIRS = 300
 
 
-def findings(outputs: Outputs) -> Findings:
+def scrutinise(run: Run) -> Scrutiny:
+    return Scrutiny(_columns(run), _faults(run), _scores(run), _sizes(run), cases(run))
+
+
+def findings(outputs: Outputs, scrutiny: Scrutiny) -> Findings:
     run = outputs.run
     tables = run.prepared.tables
     purged = outputs.purge if outputs.several or outputs.suppressed is not None else None
@@ -47,11 +51,7 @@ def findings(outputs: Outputs) -> Findings:
         overlap=purged.overlap.sort("entities", descending=True, maintain_order=True).head(MOST_LISTS).rows()
         if purged
         else [],
-        columns=_columns(run),
-        faults=_faults(run),
-        scores=_scores(run),
-        sizes=_sizes(run),
-        cases=cases(run),
+        scrutiny=scrutiny,
         spec=tomli_w.dumps(to_data(run.spec), multiline_strings=True),
     )
 
@@ -93,9 +93,14 @@ def _columns(run: Run) -> list[ColumnFacts]:
 
 def _faults(run: Run) -> list[Fault]:
     """What verification flags in a sample of the rows."""
-    tables = [replace(table, frame=table.frame[sampled(table.frame.height)]) for table in run.prepared.tables]
-    sample = prepare(tables, run.spec, across=False, every_column=True)
-    records = encode(sample.fields, sample.sources, across=False, written=sample.written)
+    prepared = run.prepared
+    picks = [sampled(table.frame.height) for table in prepared.tables]
+    tables = [replace(one, frame=one.frame[pick]) for one, pick in zip(prepared.tables, picks, strict=True)]
+    rows = np.concatenate([pick + np.searchsorted(prepared.sources, i) for i, pick in enumerate(picks)])
+    columns = {table.name: {column.name: coded(column) for column in table.text()} for table in tables}
+    written = written_columns(run.spec, columns, {name for names in columns.values() for name in names})
+    fields = [replace(field, codes=field.codes[rows]) for field in prepared.fields]
+    records = encode(fields, prepared.sources[rows], across=False, written=written)
     text, found = Table("", unite(tables)).text(), []
     for flag in islice(verify(records, run.spec), MOST_COLUMNS):
         if len(rows := np.flatnonzero(flag.raised[records.of_row])):

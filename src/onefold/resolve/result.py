@@ -8,6 +8,7 @@ import polars as pl
 
 from onefold.arrays import Array
 from onefold.decision import Model
+from onefold.kernel import in_parallel
 from onefold.resolve.outputs import Outputs
 from onefold.resolve.pairs import pair_table
 from onefold.resolve.run import Run
@@ -17,6 +18,7 @@ from onefold.tables import check_outputs, to_caller, whole_file
 
 if TYPE_CHECKING:
     from onefold.report import Explanation
+    from onefold.report.findings import Scrutiny
 
 RowName = str | int | tuple[str, str | int]
 
@@ -97,12 +99,26 @@ class Result:
         with whole_file(path) as draft:
             draft.write_text(page, encoding="utf-8")
 
+    def work_ahead(self, *, golden: bool = False, report: bool = False) -> None:
+        """Make now, side by side, the slow parts of what will be asked for."""
+        wanted = {"households": self.outputs.households, "golden": golden}
+        parts = [(self.run.merger, name) for name, asked in wanted.items() if asked]
+        if parts:
+            _ = self.run.merger.ranking.merit  # both need it
+        in_parallel(lambda part: getattr(*part), [*[(self, "_scrutiny")] * report, *parts])
+
+    @cached_property
+    def _scrutiny(self) -> "Scrutiny":
+        from onefold.resolve.findings import scrutinise
+
+        return scrutinise(self.run)
+
     @cached_property
     def _page(self) -> str:
         from onefold.report import render
         from onefold.resolve.findings import findings
 
-        return render(findings(self.outputs))
+        return render(findings(self.outputs, self._scrutiny))
 
     def _repr_html_(self) -> str:
         from onefold.report import framed

@@ -83,8 +83,7 @@ def _resolve(tables: Sequence[TableLike], options: Options, *, across: bool) -> 
     run = part_joint_names(resolve(read, spec, across=across, model=model).run)
     verdicts = None
     if options.get("households") or level != "person":
-        announce("Finding households", 0.8)
-        run.merger.households  # noqa: B018  (fails here, not later, if there is no address)
+        run.merger.check_addresses()
     if lists:
         from onefold.resolve.suppression import suppressed
 

@@ -47,7 +47,7 @@ class Weighed:
         is what it adds on average as the fields are shown one by one (an estimate of its Shapley value).
         """
         weights = np.zeros(self._compared.levels.shape)
-        width, random = weights.shape[1], np.random.default_rng(0)
+        width, random = len(self.run.prepared.fields), np.random.default_rng(0)
         orders = [random.permutation(width) for _ in range(ORDERS if width < WIDE else 1)]
         for turns in [*orders, *(width - 1 - one for one in orders)] if self.method == "learned" else ():
             weights += np.diff(self._learned(turns < np.arange(width + 1)[:, None]))[:, turns]
@@ -62,12 +62,25 @@ class Weighed:
     def _commonness(self) -> Array:
         return self.run.matcher.witness.observe(self.left, self.right, self._compared.levels).commonness
 
+    @cached_property
+    def _names(self) -> list[str]:
+        """Each field by the user's own header, where one column is there for it."""
+        prepared, names = self.run.prepared, []
+        for field in prepared.fields:
+            own = {
+                name
+                for table in prepared.tables
+                for name in field.columns
+                if prepared.spec.column(table.name, name).field == field.name
+            }
+            names.append(own.pop() if len(own) == 1 else field.name.replace("_", " "))
+        return names
+
     def terms(self, pair: int) -> list[Term]:
         """Steps that add up to the pair's score."""
-        fields = self.run.matcher.records.fields
         terms = [
-            Term(one.name, self._seen(pair, f), float(self.fields[pair, f]), f)
-            for f, one in enumerate(fields)
+            Term(name, self._seen(pair, f), float(self.fields[pair, f]), f)
+            for f, name in enumerate(self._names)
         ]
         if self.method == "learned":
             start, blind = (float(odds[pair]) for odds in self._before_fields)
@@ -98,4 +111,6 @@ class Weighed:
         if level == EXACT and len(field.counts) > 20 and self.method == "learned":
             often = self._commonness[pair, f]
             return seen + (", a rare value" if often < RARE else ", a common value" if often > COMMON else "")
+        if level == field.measure.different and self.fields[pair, f] > NOTICEABLE:
+            return "different; relatives would share it"
         return seen
