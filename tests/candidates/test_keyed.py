@@ -8,11 +8,13 @@ from hypothesis import strategies as st
 from rapidfuzz.distance import Levenshtein
 
 import onefold
+from onefold.arrays import coded, spelled
+from onefold.candidates.key_order import key_order
 from onefold.candidates import key_clusters, sweeps
 from onefold.candidates.keyed import key_parts, keys_of
 from onefold.clustering import components
 
-NOBODY = 'match when a.{0} = "nobody" otherwise no match'
+NOBODY = 'match when a.`{0}` = "nobody" otherwise no match'
 
 
 def run(table, *passes, rules=None, **more):
@@ -81,6 +83,14 @@ def test_ties_go_by_input_position_and_blocks_are_not_crossed():
     assert met(table, {"method": "sorted", "key": ["prefix(w, 1)", "w"], "window": 1, "block": 1}) == {(2, 3), (1, 3)}
 
 
+@settings(deadline=None)
+@given(st.lists(st.tuples(*[st.none() | st.text("a\0王", max_size=6)] * 3), min_size=1, max_size=40))
+def test_the_order_is_that_of_the_parts_run_together(rows):
+    parts = [coded(pl.Series(part, dtype=pl.String)) for part in zip(*rows, strict=True)]
+    order = key_order([spelled(part.values) for part in parts], np.column_stack([part.codes for part in parts]))
+    assert order.tolist() == sorted(range(len(rows)), key=lambda row: "".join(filter(None, rows[row])))
+
+
 def test_key_recipes():
     table = pl.DataFrame(
         {
@@ -110,6 +120,7 @@ def test_repeat_until_nothing_merges():
 def test_a_second_pass_finds_what_the_first_misses():
     table = pl.DataFrame(
         {
+            "id": [1, 2, 3, 4],
             "nid": ["81684854432", "18684854432", "40000000000", "50000000000"],
             "name": ["Noman Abdullah", "Noman Abdullah", "Zara Khan", "Ali Raza"],
         }
@@ -180,7 +191,7 @@ def test_artificial_keys_leave_out_a_constant():
 @pytest.mark.parametrize("edits", range(6))
 def test_clusters_of_artificial_keys(edits):
     expected = set() if edits < 2 else {(1, 4)} if edits < 4 else set(combinations(range(1, 5), 2))
-    assert met(TAXPAYERS.rename({"last name": "surname"}), {"method": "clusters", "letters": 2, "distance": edits}) == expected
+    assert met(TAXPAYERS, {"method": "clusters", "letters": 2, "distance": edits}) == expected
 
 
 @settings(deadline=None)

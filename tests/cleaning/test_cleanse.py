@@ -90,7 +90,9 @@ def test_impossible_dates_also_in_parts():
         None,
     ]
     parts = {"birth_year": ["1975", "1975"], "birth_month": ["2", "3"], "birth_day": ["30", "30"]}
-    assert [flag and flag.endswith("impossible date") for flag in flags(parts)] == [True, None]
+    roles = {name: {"concept": "birth_date", "field": "born", "part": name[6:]} for name in parts}
+    found = onefold.clean(pl.DataFrame(parts), spec={"columns": roles}).records["cleaning_flags"]
+    assert found.to_list() == ["birth_year, birth_month, birth_day: impossible date", None]
 
 
 def test_postcode_against_city(tmp_path):

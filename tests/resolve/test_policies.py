@@ -76,7 +76,8 @@ def test_closure_chains_where_summed_evidence_does_not():
 
 
 def test_match_and_maybe_on_top_of_the_learned_weights():
-    assert entities(TWINS, rules="match when same(batch)") == [1, 1, 1, 1]
+    assert entities(TWINS[[0, 3]]) == [1, 2]
+    assert entities(TWINS[[0, 3]], rules="match when same(batch)") == [1, 1]
     result = onefold.dedupe(TWINS, rules='maybe "lot" when same(batch)')
     assert result.records["entity_id"].to_list() == [1, 1, 1, 2]
     assert result.pairs.filter(key_b="4").select("outcome", "rule").rows() == [("maybe", "lot")]

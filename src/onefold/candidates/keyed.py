@@ -1,13 +1,16 @@
 """The classic passes: hash-merge, fixed and dynamic windows, and clusters of keys."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 
 import numpy as np
 import polars as pl
 
 from onefold.arrays import Array, coded, grouped, lookup
 from onefold.candidates.key_clusters import cluster_keys
+from onefold.candidates.key_order import key_order
 from onefold.candidates.sweeps import Sweep
+from onefold.cleaning import Records
 from onefold.measures import Vocabulary
 from onefold.measures.scores import edit_similarity
 from onefold.rules import Term, Terms
@@ -16,12 +19,15 @@ from onefold.rules.syntax import Node
 from onefold.spec import Pass
 
 
+def with_key(one: Pass, records: Records) -> Pass:
+    """An artificial key without columns takes all that count and vary, in the input's order."""
+    counted = {name for field in records.fields for name in field.columns}
+    columns = [name for name, column in records.written.items() if name in counted and len(column.values) > 1]
+    return one if one.key else replace(one, key=tuple(columns))
+
+
 def key_parts(one: Pass, terms: Terms, title: str) -> list[Term]:
-    """An artificial key with no columns of its own takes every column that counts, in the input's order."""
-    counted = {name for field in terms.records.fields for name in field.columns}
-    nodes = [
-        terms.node(text, title) for text in one.key or [n for n in terms.records.written if n in counted]
-    ]
+    nodes = [terms.node(text, title) for text in one.key]
 
     def artificial(node: Node) -> Node:
         raw = Node("call", "raw", (node,), place=node.place) if node.word in terms.records.written else node
@@ -58,9 +64,8 @@ def sweep_of(one: Pass, parts: Sequence[Term], records: Array, spend: Callable[[
     if len(equal) == len(parts) and one.method in ("hash", "sorted"):
         order = np.argsort(blocks, kind="stable")
         return Sweep.within(records[order], blocks[order], None if one.method == "hash" else one.window)
-    keys = keys_of(parts, records)
     if one.method == "clusters":
-        distinct = coded(keys)
+        distinct = coded(keys_of(parts, records))
         clusters = lookup(cluster_keys(distinct.values, int(one.distance or 0), spend), distinct.codes)
         if equal:
             clusters = np.unique(
@@ -68,16 +73,12 @@ def sweep_of(one: Pass, parts: Sequence[Term], records: Array, spend: Callable[[
             )[1]
         order = grouped(clusters.astype(np.int32), len(records))[0]
         return Sweep.within(records[order], clusters[order])
-    order = _key_order(keys)
+    codes = np.column_stack([part.codes.take(records) for part in parts])
+    order = key_order([part.vocabulary.spelling for part in parts], codes)
     if equal:
         order = order[np.argsort(blocks[order], kind="stable")]
     sweep = Sweep.within(records[order], blocks[order], one.widest or one.window)
-    return _narrowed(sweep, keys.gather(order), one, spend) if one.method == "dynamic" else sweep
-
-
-def _key_order(keys: pl.Series) -> Array:
-    places = keys.to_frame("key").with_row_index().sort("key", maintain_order=True)
-    return places["index"].to_numpy().astype(np.intp)
+    return _narrowed(sweep, keys_of(parts, sweep.order), one, spend) if one.method == "dynamic" else sweep
 
 
 def _narrowed(widest: Sweep, keys: pl.Series, one: Pass, spend: Callable[[int], None]) -> Sweep:

@@ -6,9 +6,10 @@ import polars as pl
 
 from onefold.cleaning.references import rewrite, single_spaced
 from onefold.concepts import CONCEPTS, Concept
-from onefold.concepts.place import POSTCODE, STREET_TYPES
+from onefold.concepts.place import STREET_TYPES
 from onefold.concepts.spelling import fold, words
 
+LONGEST_ELEMENT = 5
 PROPER = ("given_name", "middle_name", "family_name", "full_name", "city", "country", "suffix")
 
 
@@ -83,10 +84,22 @@ def tidied(concept: Concept, values: pl.Series, elements: Mapping[str, pl.Series
         tidy = {"": shown(concept, values, words(values))}
     for name, cleaned in elements.items():
         if name != own and own != "honorific" and cleaned.count():
-            found = (
-                fold(values).str.extract_all(rf"\b(?:{POSTCODE})\b").list.last()
-                if name == "postcode"
-                else cleaned
-            )
-            tidy[name] = shown(CONCEPTS[name], found.fill_null(cleaned), cleaned)
+            source = _street(single_spaced(values)) if name == "street" else values
+            tidy[name] = shown(CONCEPTS[name], _as_written(source, cleaned).fill_null(cleaned), cleaned)
     return tidy
+
+
+def _as_written(values: pl.Series, element: pl.Series) -> pl.Series:
+    """The run of words in each value that the cleaned `element` came from, or null."""
+    frame = pl.DataFrame({"word": values.str.extract_all(r"[^\s,;]+"), "wanted": element}).with_row_index()
+    frame = frame.drop_nulls().explode("word")
+    frame = frame.with_columns(bare=fold(frame["word"])).with_columns(_bare(pl.col("bare", "wanted")))
+    found = pl.Series([None] * len(values), dtype=pl.String)
+    for length in range(LONGEST_ELEMENT, 0, -1):
+        run = {name: [pl.col(name).shift(-step) for step in range(length)] for name in ("word", "bare")}
+        fits = pl.concat_str(run["bare"]).str.strip_chars_start("0") == pl.col("wanted")
+        runs = frame.with_columns(run=pl.concat_str(run["word"], separator=" "))
+        runs = runs.filter(fits & (pl.col("index") == pl.col("index").shift(1 - length)))
+        runs = runs.unique("index", keep="first")
+        found.scatter(runs["index"], runs["run"])
+    return found

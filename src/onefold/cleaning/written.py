@@ -45,15 +45,16 @@ def written_columns(
     concepts, references = concepts_of(spec), References(spec)
     found = []
     for name in headers:
-        source = next(source for source, columns in sources.items() if name in columns)
-        column = spec.column(source, name)
+        roles = {source: spec.column(source, name) for source, columns in sources.items() if name in columns}
+        source = min(roles, key=lambda source: roles[source].ignored)
+        column = roles[source]
         field = column.field or name
         beside = (spec.column(source, other) for other in sources[source] if other != name)
         shared = any(other.field == field and other.concept == column.concept for other in beside)
         whole = not (column.ignored or column.part)
         concept = concepts[column.concept] if whole and column.concept else CONCEPTS["text"]
         united = _united(name, sources)
-        own = field if whole and not shared else None
+        own = field if whole and not shared and len(set(roles.values())) == 1 else None
         found.append(
             Written(name, united.values, united.codes, concept, own, references.of_column(source, name))
         )

@@ -81,13 +81,13 @@ class Certainty:
             self._terms.setdefault(decision.key, terms.of(terms.node(decision.key, "[decision] key")))
         self.grades = {name: grades_of(term, copies) for name, term in self._terms.items()}
         self.key = decision.key or min(self._terms, key=self._rank, default="")
-        if not self.key or not any(rows := self._witnesses(self.key)):
+        self._rows = self._witnesses(self.key) if self.key else []
+        if not any(self._rows) and len(terms.records) > 1:
             graded = "; ".join(f"{name}: {' '.join(sorted(g)) or 'none'}" for name, g in self.grades.items())
             raise SpecError(
                 f"No certainty factor fits these columns ({graded}), so nothing could match. "
                 'Add a row to [[decision.factors]], or set the method to "similarity".'
             )
-        self._rows = rows
 
     def _witnesses(self, key: str) -> list[list[str]]:
         """For each row of the table, the other attributes that satisfy it."""
@@ -106,9 +106,11 @@ class Certainty:
 
     def of(self, left: Array, right: Array) -> Array:
         """The certainty factors, and below them the thresholds; NaN where no row is satisfied."""
+        found = np.full((2, len(left)), np.nan)
+        if not any(self._rows):
+            return found
         needed = {self.key, *(name for names in self._rows for name in names)}
         both = {n: (self._terms[n].codes.take(left) | self._terms[n].codes.take(right)) >= 0 for n in needed}
-        found = np.full((2, len(left)), np.nan)
         for factor, names in reversed(list(zip(self.factors, self._rows, strict=True))):
             satisfied = both[self.key] & np.any([both[name] for name in names], axis=0)
             found[:, satisfied] = [[factor.certainty], [factor.threshold]]

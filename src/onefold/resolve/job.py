@@ -44,7 +44,7 @@ def plan(
 
 def matcher_for(records: Records, spec: Spec, parents: Parents | None = None) -> Matcher:
     """The matcher that honours the spec. A plan over its pair budget is refused here."""
-    stated = method_of(spec) != "learned"
+    stated = method_of(spec) != "learned" or not records.fields  # without a field, nothing can be learned
     if spec.skip_connected and not (stated and spec.clustering != "evidence"):
         raise SpecError(
             "`skip_connected` needs transitive closure and a stated decision, since learning and summed "

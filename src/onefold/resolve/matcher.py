@@ -8,6 +8,7 @@ import numpy as np
 
 from onefold.arrays import Array, is_among, pack_pairs, unpack_pairs
 from onefold.candidates import choose_passes, find_pairs, pairs_by_pass
+from onefold.candidates.keyed import with_key
 from onefold.candidates.plan import Planned, plan_passes
 from onefold.cleaning import Records
 from onefold.clustering import Constraints, Entities, Links, cluster
@@ -96,6 +97,8 @@ class Matcher:
 
     @cached_property
     def parents(self) -> Parents:
+        if not self.records.fields:
+            return {}
         return self._parents or find_parents(self.comparer, self.sampler.sample())
 
     @cached_property
@@ -113,7 +116,7 @@ class Matcher:
             f.name: f.name for f in fields
         }
         kept = [
-            one if one.method in KEYED else replace(one, key=tuple(names[f] for f in one.key if f in names))
+            with_key(one, self.records) if one.method in KEYED else replace(one, key=tuple(names[f] for f in one.key if f in names))
             for one in self.spec.passes
             if one.method in KEYED or names.keys() >= set(one.key[: max(one.equal_parts, 1)])
         ]

@@ -28,10 +28,11 @@ class StatedMatcher(GuidedMatcher):
     """Judges pairs batch by batch as the passes give them, and keeps only the likely ones."""
 
     by_closure = True
+    ruled_weight = CERTAIN
 
     def __init__(self, records: Records, spec: Spec, parents: Parents | None = None) -> None:
         super().__init__(records, spec, parents)
-        self.method = method_of(spec)
+        self.method = method_of(spec).replace("learned", "rules")
         self.skipped = 0
         """How many pairs were not compared because they were connected already."""
         self._counts: list[int] = []
@@ -39,7 +40,7 @@ class StatedMatcher(GuidedMatcher):
         self._skipping = False
         self._roots, self._settled = np.empty(0, np.int32), 0
         """What the first so many kept pairs connect."""
-        if self.method != "rules" and len(records):
+        if self.method != "rules" and len(records) > 1:
             _ = self.scale  # finds the faults in the weights before any slow work
 
     def _choose_passes(self) -> tuple[Pass, ...]:

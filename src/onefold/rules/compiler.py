@@ -99,6 +99,7 @@ class Compiler:
 
     def _side(self, node: Node) -> int:
         """Which row of the pair a term is taken from."""
+        self.terms.of(node)  # refuses what names no column
         name = next(one for one in node.walk() if one.kind == "name")
         if name.side is None and not self.one_row:
             recipe = self.terms.of(name).recipe

@@ -1,5 +1,6 @@
 """Parse rules and key recipes into trees that remember where each piece stands."""
 
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import cache, lru_cache
@@ -106,6 +107,8 @@ def parse(text: str, title: str, start: str = "any") -> Node:
     source = Source(text, title)
     if len(text) > LONGEST_TEXT:
         raise SpecError(f"{title}: the text has {len(text):,} characters. Shorten it to {LONGEST_TEXT:,}.")
+    if broken := re.search("[\ud800-\udfff]", text):
+        raise source.error(*broken.span(), "this is not a character. Save the text as UTF-8.")
     try:
         return _node(_parser().parse(text, start=start), source, 0)
     except UnexpectedCharacters as stray:

@@ -7,20 +7,21 @@ from functools import cached_property, partial
 import numpy as np
 import polars as pl
 
-from onefold.arrays import Array, Coded, coded, count_codes, lookup
+from onefold.arrays import ABSENT, Array, Coded, coded, count_codes, lookup
 from onefold.cleaning import Records, row_values
 from onefold.cleaning.references import rewrite
 from onefold.cleaning.written import Written, loosely
 from onefold.concepts import CONCEPTS, Concept
 from onefold.concepts.dates import DATE
 from onefold.concepts.numbers import decimal
-from onefold.concepts.spelling import fold
+from onefold.concepts.spelling import NOT_A_LETTER, fold
 from onefold.errors import suggest
 from onefold.measures import Vocabulary
 from onefold.rules.extractors import EXTRACTORS, date_digits
 from onefold.rules.syntax import Node, parse, quoted
 
 LARGEST_NUMBER = 10_000
+CODES = ("postcode", "identifier", "code", "part_number", "number")
 
 
 @dataclass(frozen=True, eq=False)
@@ -120,10 +121,9 @@ class Terms:
                 f"give a column and a whole number from 1, as in {node.word}({inner.recipe}, 3)."
             )
         length = int(number) if number else None
-        of_date = node.word in ("year", "month", "day")
-        source = inner.written if of_date and inner.written and inner.measure != "date" else inner
 
         def extract(recipe: str) -> Term:
+            source = _to_cut(inner, of_date=node.word in ("year", "month", "day"))
             taken = _mapped(extractor(source.values, length), source.codes)
             return Term(recipe, *taken, _in_case_of(taken[0]))
 
@@ -170,6 +170,17 @@ class Terms:
     def _raw(self, name: str, recipe: str) -> Term:
         column = self.records.written[name]
         return Term(recipe, *_mapped(column.values.str.strip_chars(), column.codes), lambda text: text)
+
+
+def _to_cut(term: Term, *, of_date: bool) -> Coded:
+    """The values to take a piece of. Cleaning drops a code's leading zeros, which would shift the piece."""
+    written = term.written
+    if written and of_date and term.measure != "date":
+        return Coded(written.values, written.codes)
+    if written and (written.concept.like or written.concept.name) in CODES:
+        bare = fold(rewrite(written.values, written.standards)).str.replace_all(rf"\.0$|{NOT_A_LETTER}+", "")
+        return Coded(bare, np.where(term.codes >= 0, written.codes, ABSENT))
+    return Coded(term.values, term.codes)
 
 
 def _in_case_of(values: pl.Series) -> Callable[[pl.Series], pl.Series]:
