@@ -101,7 +101,9 @@ def plot_windows(known: Sequence[tuple[Dataset, Recipes]], path: Path) -> None:
     for axes, (dataset, recipes) in zip(panels, known, strict=True):
         for count, label in enumerate(("one pass", "two passes", "three passes"), 1):
             found = (dedupe(dataset, windows(recipes, count, size - 1))[0] for size in WINDOWS)
-            axes.plot(WINDOWS, [dataset.score(one).recall for one in found], marker="os^"[count - 1], label=label)
+            axes.plot(
+                WINDOWS, [dataset.score(one).recall for one in found], marker="os^"[count - 1], label=label
+            )
         axes.set(title=dataset.name, xscale="log", xlabel="rows in the window")
         axes.set_xticks(WINDOWS, map(str, WINDOWS))
         axes.minorticks_off()
@@ -134,7 +136,9 @@ def print_clustering(known: Sequence[tuple[Dataset, Recipes]]) -> None:
     for dataset, recipes in known:
         spec = load_spec(clusters(recipes))
         records = plan(read_tables(dataset.inputs), spec, across=False)[1].records
-        runs = [timed(plan_passes, spec.passes, Terms(records), None, records.in_input_order) for _ in range(3)]
+        runs = [
+            timed(plan_passes, spec.passes, Terms(records), None, records.in_input_order) for _ in range(3)
+        ]
         (planned,), wall, cpu = min(runs, key=lambda run: run[1])
         counts = (f"{count:,}" for count in (len(records.of_row), planned.pair_count))
         print_row([dataset.name, *counts, f"{wall:.3f}", f"{cpu:.3f}"])
@@ -144,7 +148,9 @@ def main() -> int:
     parser = make_parser(__doc__)
     parser.add_argument("--plot", type=Path, metavar="PNG", help="draw recall against window size")
     parser.add_argument("--race", action="store_true", help="time whole processes and key clustering instead")
-    parser.add_argument("--recordlinkage", metavar="PYTHON", help="with --race: a Python that has the package")
+    parser.add_argument(
+        "--recordlinkage", metavar="PYTHON", help="with --race: a Python that has the package"
+    )
     options = parser.parse_args()
     known = []
     for dataset in open_datasets(parser, options.folders):

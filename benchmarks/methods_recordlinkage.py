@@ -23,7 +23,9 @@ def main(source: str, target: str) -> None:
         rows[name] = clean(rows[name])
     rows["phone"] = phonenumbers(rows["phone"]).str[-9:]
     rows["email"] = rows["email"].str.lower()
-    rows["birth_date"] = pd.to_datetime(rows["birth_date"], format="mixed", errors="coerce").dt.strftime("%Y%m%d")
+    rows["birth_date"] = pd.to_datetime(rows["birth_date"], format="mixed", errors="coerce").dt.strftime(
+        "%Y%m%d"
+    )
     index = recordlinkage.Index()
     for number, key in enumerate(KEYS):
         rows[f"key{number}"] = rows[key[0]].str.cat(rows[key[1:]], na_rep="").replace("", None)

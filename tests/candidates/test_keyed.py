@@ -9,8 +9,8 @@ from rapidfuzz.distance import Levenshtein
 
 import onefold
 from onefold.arrays import coded, spelled
-from onefold.candidates.key_order import key_order
 from onefold.candidates import key_clusters, sweeps
+from onefold.candidates.key_order import key_order
 from onefold.candidates.keyed import key_parts, keys_of
 from onefold.clustering import components
 
@@ -41,7 +41,14 @@ def window(key, rows):
 
 def test_soundex():
     names = ["Muhammed", "Muhammad", "Mohamed", "Ahmad", "Ahmed", "Ahmar", "Noma", "Noman"]
-    assert keys(pl.DataFrame({"w": names}), "soundex(w)") == [*["M530"] * 3, "A530", "A530", "A560", "N500", "N550"]
+    assert keys(pl.DataFrame({"w": names}), "soundex(w)") == [
+        *["M530"] * 3,
+        "A530",
+        "A530",
+        "A560",
+        "N500",
+        "N550",
+    ]
 
 
 def test_hash_merge():
@@ -80,14 +87,19 @@ def test_pairs_in_a_window(rows, count, batch, monkeypatch):
 def test_ties_go_by_input_position_and_blocks_are_not_crossed():
     table = pl.DataFrame({"w": ["kz", "ka", "km", "pa"]})
     assert met(table, window("prefix(w, 1)", 2)) == {(1, 2), (2, 3), (3, 4)}
-    assert met(table, {"method": "sorted", "key": ["prefix(w, 1)", "w"], "window": 1, "block": 1}) == {(2, 3), (1, 3)}
+    assert met(table, {"method": "sorted", "key": ["prefix(w, 1)", "w"], "window": 1, "block": 1}) == {
+        (2, 3),
+        (1, 3),
+    }
 
 
 @settings(deadline=None)
 @given(st.lists(st.tuples(*[st.none() | st.text("a\0王", max_size=6)] * 3), min_size=1, max_size=40))
 def test_the_order_is_that_of_the_parts_run_together(rows):
     parts = [coded(pl.Series(part, dtype=pl.String)) for part in zip(*rows, strict=True)]
-    order = key_order([spelled(part.values) for part in parts], np.column_stack([part.codes for part in parts]))
+    order = key_order(
+        [spelled(part.values) for part in parts], np.column_stack([part.codes for part in parts])
+    )
     assert order.tolist() == sorted(range(len(rows)), key=lambda row: "".join(filter(None, rows[row])))
 
 
@@ -133,7 +145,9 @@ def test_a_second_pass_finds_what_the_first_misses():
 
 def test_skip_connected():
     table = pl.DataFrame({"place": list("abcd"), "letter": list("xxxx")})
-    result = run(table, window("place", 4), rules="match when same(letter) otherwise no match", skip_connected=True)
+    result = run(
+        table, window("place", 4), rules="match when same(letter) otherwise no match", skip_connected=True
+    )
     assert (result.run.matcher.compared, result.run.matcher.skipped, entities(result)) == (3, 3, [1] * 4)
 
 
@@ -203,18 +217,26 @@ def test_clusters_of_artificial_keys(edits):
 )
 def test_key_clusters_equal_those_from_comparing_all_keys(endings, start, edits, batch):
     words = sorted(start + ending for ending in endings)
-    near = [(i, j) for i, j in combinations(range(len(words)), 2) if Levenshtein.distance(words[i], words[j]) <= edits]
+    near = [
+        (i, j)
+        for i, j in combinations(range(len(words)), 2)
+        if Levenshtein.distance(words[i], words[j]) <= edits
+    ]
     expected = components(*np.array(near, np.int32).reshape(-1, 2).T.copy(), len(words))
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(key_clusters, "BATCH_REMNANTS", batch * 100)
-        assert key_clusters.cluster_keys(pl.Series(words), edits, lambda _: None).tolist() == expected.tolist()
+        assert (
+            key_clusters.cluster_keys(pl.Series(words), edits, lambda _: None).tolist() == expected.tolist()
+        )
 
 
 def test_a_plan_over_the_budget_is_refused_by_name():
     table = pl.DataFrame({"w": list("abcdefghij"), "team": ["red"] * 10})
     passes = window("w", 2), {"method": "hash", "key": ["team"]}
     assert run(table, *passes, pair_budget=54).run.matcher.compared == 54
-    with pytest.raises(onefold.SpecError, match=r"Pass 2 \(rows equal in team\) would compare 45 .*pair_budget"):
+    with pytest.raises(
+        onefold.SpecError, match=r"Pass 2 \(rows equal in team\) would compare 45 .*pair_budget"
+    ):
         run(table, *passes, pair_budget=53)
 
 

@@ -13,7 +13,10 @@ def flags(columns, *checks):
 def test_published_variants():
     variants = ["Tech.", "Techno.", "Tehcno.", "Tchnlgy", "Tehcnology"]
     values = pl.Series([*variants, "TECH", "tchnlgy.", "Technical"])
-    assert rewrite(values, dict.fromkeys(variants, "technology")).to_list() == [*["technology"] * 7, "Technical"]
+    assert rewrite(values, dict.fromkeys(variants, "technology")).to_list() == [
+        *["technology"] * 7,
+        "Technical",
+    ]
 
 
 def test_whole_words_longest_phrase_first_and_once():
@@ -32,7 +35,10 @@ PLACES = {"rd": "road", "lhr": "lahore", "no": "", "house": "", "#": ""}
 
 
 def test_published_household():
-    assert onefold.concepts.spelling.words(rewrite(HOME["address"], PLACES)).to_list() == ["440 munir road lahore"] * 3
+    assert (
+        onefold.concepts.spelling.words(rewrite(HOME["address"], PLACES)).to_list()
+        == ["440 munir road lahore"] * 3
+    )
     rules = "match when same(address) otherwise no match"
     spec = {"references": [{"column": "address", "words": PLACES}]}
     assert onefold.dedupe(HOME, rules=rules).summary.entities == 2
@@ -69,7 +75,10 @@ def test_standard_values_keep_accents_and_zeros_and_each_change_is_recorded():
         ("São Paulo", "12 5th Av Apt 4B", "02134", "02079460018", "1961-09-03"),
         (None, "3 McKay Rd", "LS8 2QT", "12", "1975-06-14"),
     ]
-    assert records.select("name_given_name", "name_family_name").rows() == [("Ana", "Muñoz"), ("Robert", "O'Neil")]
+    assert records.select("name_given_name", "name_family_name").rows() == [
+        ("Ana", "Muñoz"),
+        ("Robert", "O'Neil"),
+    ]
     assert records["cleaning_flags"].to_list() == [None, "phone: not a usable phone"]
     changed = cleansed.changes.filter(step="standardise")
     assert set(changed.select("key", "column", "before", "after").rows()) == {
@@ -105,11 +114,19 @@ def test_postcode_against_city(tmp_path):
 
 def test_check_digits_and_rules_between_fields():
     cards = {"card": ["7992 7398 713", "79927398710", None]}
-    assert [bool(flag) for flag in flags(cards, {"columns": ["card"], "digits": "luhn"})] == [False, True, False]
+    assert [bool(flag) for flag in flags(cards, {"columns": ["card"], "digits": "luhn"})] == [
+        False,
+        True,
+        False,
+    ]
     with pytest.raises(onefold.SpecError, match='Did you mean "iban"'):
         flags(cards, {"columns": ["card"], "digits": "ibam"})
     dates = {"born": ["1990-01-01"] * 3, "joined": ["2001-05-05", "1985-05-05", None]}
-    assert flags(dates, {"name": "too early", "rule": "born < joined"}) == [None, "born, joined: too early", None]
+    assert flags(dates, {"name": "too early", "rule": "born < joined"}) == [
+        None,
+        "born, joined: too early",
+        None,
+    ]
 
 
 def test_command_line(tmp_path, monkeypatch, capsys):
@@ -119,7 +136,9 @@ def test_command_line(tmp_path, monkeypatch, capsys):
     command = ["clean", "in.csv", "--reference", "city=cities.csv", "-o"]
     assert run([*command, "out.csv", "--changes", "log.csv"]) == 0
     assert pl.read_csv("out.csv")["city"].to_list() == ["Lahore"] * 2
-    assert pl.read_csv("log.csv").rows() == [("in", 1, "city", "Lhr", "Lahore", "standardise", "reference file")]
+    assert pl.read_csv("log.csv").rows() == [
+        ("in", 1, "city", "Lhr", "Lahore", "standardise", "reference file")
+    ]
     assert run([*command, "cities.csv"]) == 2
     for text, fix in (("a,b\nx,y\n", "variant,standard"), ("variant,standard\nx,y\nX.,z\n", "Remove one")):
         (tmp_path / "cities.csv").write_text(text)

@@ -21,7 +21,13 @@ def log(table, **decision):
 
 @pytest.mark.parametrize(
     ("certainty", "similarity", "outcome"),
-    [(0.95, 0.75, "match"), (0.95, 0.70, "maybe"), (0.95, 0.60, "no match"), (0.70, 0.90, "maybe"), (0.70, 0.95, "match")],
+    [
+        (0.95, 0.75, "match"),
+        (0.95, 0.70, "maybe"),
+        (0.95, 0.60, "no match"),
+        (0.70, 0.90, "maybe"),
+        (0.70, 0.95, "match"),
+    ],
 )
 def test_published_outcomes(certainty, similarity, outcome):
     threshold = next(factor.threshold for factor in FACTORS if factor.certainty == certainty)
@@ -43,10 +49,15 @@ def test_the_factor_follows_the_attributes_that_both_rows_fill():
     table = onefold.generate(40, seed=1).select(
         surname=pl.format("name{}", pl.int_range(40) // 2),
         email=pl.when(pl.int_range(40) > 3).then(pl.format("m{}@example.org", pl.int_range(40) // 2)),
-        phone=pl.when(pl.int_range(40).is_between(2, 20)).then(pl.format("555 010 1{}99", pl.int_range(40) // 2)),
+        phone=pl.when(pl.int_range(40).is_between(2, 20)).then(
+            pl.format("555 010 1{}99", pl.int_range(40) // 2)
+        ),
     )
     found = log(table, method="certainty", key="surname")
-    facts = [[found[pair][name] for name in ("certainty", "threshold", "outcome")] for pair in ((5, 6), (3, 4), (1, 2))]
+    facts = [
+        [found[pair][name] for name in ("certainty", "threshold", "outcome")]
+        for pair in ((5, 6), (3, 4), (1, 2))
+    ]
     assert facts == [[0.95, 0.75, "match"], [0.8, 0.9, "match"], [None, None, "no match"]]
     assert found[5, 6]["match_probability"] == 0.95
     own = [{"key": ["TS"], "other": ["D"], "certainty": 0.6, "threshold": 0.5}]

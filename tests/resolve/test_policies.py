@@ -52,11 +52,15 @@ def test_each_example_takes_a_table_without_pairs(spec, rows):
 @pytest.mark.parametrize("alone", ["", "match when same(email) otherwise no match"])
 def test_no_third_row_bridges_a_never_on_an_ignored_column(clustering, alone):
     assert entities(TWINS) == [1, 1, 1, 2]
-    result = onefold.dedupe(TWINS, rules=f'never "lots" when differ(batch) {alone}', spec={"clustering": clustering})
+    result = onefold.dedupe(
+        TWINS, rules=f'never "lots" when differ(batch) {alone}', spec={"clustering": clustering}
+    )
     ids = result.records["entity_id"].to_list()
     assert ids[0] != ids[2]
     assert ids[1] in (ids[0], ids[2])
-    assert result.pairs.filter(outcome="never").select("key_a", "key_b", "rule").rows() == [("1", "3", "lots")]
+    assert result.pairs.filter(outcome="never").select("key_a", "key_b", "rule").rows() == [
+        ("1", "3", "lots")
+    ]
 
 
 @pytest.mark.parametrize("clustering", ["evidence", "closure"])
@@ -70,7 +74,10 @@ def test_a_never_holds_between_the_ends_of_a_long_chain(clustering):
 
 
 def test_closure_chains_where_summed_evidence_does_not():
-    table, rules = pl.DataFrame({"w": ["aaa", "aab", "abb", "bbb"]}), "match when edits(w) = 1 otherwise no match"
+    table, rules = (
+        pl.DataFrame({"w": ["aaa", "aab", "abb", "bbb"]}),
+        "match when edits(w) = 1 otherwise no match",
+    )
     assert entities(table, rules=rules) == [1, 1, 1, 1]
     assert len(set(entities(table, rules=rules, spec={"clustering": "evidence"}))) > 1
 
@@ -123,7 +130,21 @@ def test_skipping_changes_no_entity():
 
 def test_command_line(tmp_path, capsys):
     rules, log = EXAMPLES / "customers.rules", tmp_path / "log.parquet"
-    assert run(["dedupe", str(CUSTOMERS), "-o", str(tmp_path / "o.csv"), "--rules", str(rules), "--pairs", str(log)]) == 0
+    assert (
+        run(
+            [
+                "dedupe",
+                str(CUSTOMERS),
+                "-o",
+                str(tmp_path / "o.csv"),
+                "--rules",
+                str(rules),
+                "--pairs",
+                str(log),
+            ]
+        )
+        == 0
+    )
     pairs = pl.read_parquet(log)
     assert pairs.equals(onefold.dedupe(CUSTOMERS, rules=rules).pairs)
     assert {"pass", "score", "certainty", "threshold", "rule", "similarity_street"} < set(pairs.columns)

@@ -17,7 +17,10 @@ never "parent and child" when difference(age) > 15
 
 def verdict(rules, **columns):
     table = pl.DataFrame(columns, dict.fromkeys(columns, pl.String))
-    found = {onefold.dedupe(rows, rules=rules, spec=ALONE).pairs.select("outcome", "rule").row(0) for rows in (table, table.reverse())}
+    found = {
+        onefold.dedupe(rows, rules=rules, spec=ALONE).pairs.select("outcome", "rule").row(0)
+        for rows in (table, table.reverse())
+    }
     assert len(found) == 1, "the order of the rows matters"
     return found.pop()
 
@@ -33,10 +36,17 @@ def holds(condition, **columns):
         ({"gender": ["F", "M"]}, ("never", "siblings")),
         ({"age": ["30", "5"]}, ("never", "parent and child")),
         (
-            {"first_name": ["Noma", "Zara"], "last_name": ["Abdullah", "Khan"], "address": ["1 Elm St", "9 Oak Rd"]},
+            {
+                "first_name": ["Noma", "Zara"],
+                "last_name": ["Abdullah", "Khan"],
+                "address": ["1 Elm St", "9 Oak Rd"],
+            },
             ("no match", None),
         ),
-        ({"first_name": ["Noman", "Abdullah"], "last_name": ["Abdullah", "Noman"]}, ("match", "swapped names")),
+        (
+            {"first_name": ["Noman", "Abdullah"], "last_name": ["Abdullah", "Noman"]},
+            ("match", "swapped names"),
+        ),
     ],
 )
 def test_published_theory(changed, expected):

@@ -49,7 +49,9 @@ def fires(text):
 
 
 def wider(inner):
-    calls = st.builds("{}({})".format, st.sampled_from(FUNCTIONS), st.lists(inner, min_size=1, max_size=3).map(", ".join))
+    calls = st.builds(
+        "{}({})".format, st.sampled_from(FUNCTIONS), st.lists(inner, min_size=1, max_size=3).map(", ".join)
+    )
     joined = st.builds("{} {} {}".format, inner, st.sampled_from(OPERATORS), inner)
     return calls | joined | inner.map("({})".format) | inner.map("not {}".format)
 
@@ -99,7 +101,9 @@ KNOWN = [
 @given(
     st.recursive(
         st.sampled_from(KNOWN),
-        lambda inner: inner.map(negated) | st.builds(both, st.lists(inner, min_size=2, max_size=3), st.booleans()),
+        lambda inner: (
+            inner.map(negated) | st.builds(both, st.lists(inner, min_size=2, max_size=3), st.booleans())
+        ),
         max_leaves=8,
     )
 )

@@ -39,7 +39,14 @@ def key_order(spellings: Sequence[tuple[Array, Array]], codes: Array) -> Array:
 
 @kernel
 def _append_letters(
-    letters: Array, starts: Array, firsts: Array, codes: Array, records: Array, read: int, count: int, keys: Array
+    letters: Array,
+    starts: Array,
+    firsts: Array,
+    codes: Array,
+    records: Array,
+    read: int,
+    count: int,
+    keys: Array,
 ) -> None:
     """Shift the `count` letters after the first `read` into each key, and zeros past its end."""
     for place in range(len(records)):

@@ -54,7 +54,8 @@ def _describe_decision(matcher: Matcher) -> Iterator[str]:
     elif matcher.method == "rules":
         yield "The rules decide alone."
     elif certainty := matcher.scale.certainty:
-        yield f"Certainty factors, with the key {certainty.key} ({key_class(certainty.grades[certainty.key])}):"
+        kind = key_class(certainty.grades.get(certainty.key, frozenset()))
+        yield f"Certainty factors. The key is {certainty.key} ({kind}):"
         for name, grades in certainty.grades.items():
             yield f"  {name}: {' '.join(grade for grade in GRADES if grade in grades) or 'no grade'}"
     else:

@@ -24,14 +24,15 @@ from onefold.spec import KEYED, Pass, Spec
 
 CERTAIN = 30.0
 """The log odds of a pair that a rule settles."""
+RULED = 1e9
+"""Its weight between clusters, which no sum of evidence outweighs."""
 MOST_CHECKED = 100_000_000
 """So many pairs within entities are checked against the `never` rules, at most."""
 
 
 class GuidedMatcher(Matcher):
     by_closure = False
-    ruled_weight = 1e9
-    """What the pair of a `match` rule weighs between clusters: more than any sum of evidence."""
+    ruled_weight = RULED
 
     def __init__(self, records: Records, spec: Spec, parents: Parents | None = None) -> None:
         super().__init__(records, spec, parents)
@@ -116,7 +117,9 @@ class GuidedMatcher(Matcher):
     ) -> Entities:
         def hardened(pairs: Array, weights: Array) -> Array:
             ruled = self.ruled(pairs)
-            return np.select([ruled == NEVER, (ruled == MATCH) & (weights > 0)], [UNBEATABLE, self.ruled_weight], weights)
+            return np.select(
+                [ruled == NEVER, (ruled == MATCH) & (weights > 0)], [UNBEATABLE, self.ruled_weight], weights
+            )
 
         if self.by_closure:
             likely = links.weights > 0

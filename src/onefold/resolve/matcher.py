@@ -116,7 +116,9 @@ class Matcher:
             f.name: f.name for f in fields
         }
         kept = [
-            with_key(one, self.records) if one.method in KEYED else replace(one, key=tuple(names[f] for f in one.key if f in names))
+            with_key(one, self.records)
+            if one.method in KEYED
+            else replace(one, key=tuple(names[f] for f in one.key if f in names))
             for one in self.spec.passes
             if one.method in KEYED or names.keys() >= set(one.key[: max(one.equal_parts, 1)])
         ]

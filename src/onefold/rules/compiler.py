@@ -142,7 +142,10 @@ class Compiler:
             return self._operands(node).equality(equal=operator == "=")
         if "text" in (x.kind, y.kind):
             return compared(self._date(x), operator, self._date(y))
-        return compared(self.number(x), operator, self.number(y))
+        test = compared(self.number(x), operator, self.number(y))
+        if x.kind == "call" and x.word in ("edits", "typos") and y.kind == "number" and operator[0] in "<=":
+            return joined([self._operands(x).perhaps_within(float(y.word)), test], every=True)
+        return test
 
     def _date(self, node: Node) -> Number:
         if is_term(node):

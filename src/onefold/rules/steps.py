@@ -69,6 +69,23 @@ class Operands:
         keyed = equal and self.first is self.second and self.sides[0] != self.sides[1]
         return Test(holds, 1, (self.first.recipe,) if keyed else (), keyed)
 
+    def perhaps_within(self, edits: float) -> Test:
+        """A quick test that most far pairs fail: one edit changes at most two of the letters in use."""
+        vocabulary, codes = self.shared()
+
+        @cache
+        def in_use() -> Array:
+            letters, starts = vocabulary().characters
+            bits = np.append(np.uint32(1) << letters % 32, np.uint32(0))
+            return np.bitwise_or.reduceat(bits, starts)
+
+        def holds(left: Array, right: Array) -> Array:
+            x, y = codes(left, right)
+            near: Array = np.bitwise_count(in_use().take(x) ^ in_use().take(y)) <= 2 * edits
+            return near
+
+        return Test(holds, 2)
+
     def scored(self, score: Score) -> Number:
         vocabulary, codes = self.shared()
         scorer = cache(lambda: score.prepare(vocabulary()))
