@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from onefold.resolve import Result, dedupe, link, profile
     from onefold.resolve.cleanse import Cleansed, clean
     from onefold.spec import Spec
+    from onefold.tables import read_table, write_table
 
 # Imported on first use, so that `onefold --help` loads neither Polars nor Numba.
 _EXPORTS = {
@@ -25,6 +26,7 @@ _EXPORTS = {
     "resolve": "Result dedupe link profile",
     "resolve.cleanse": "Cleansed clean",
     "spec": "Spec",
+    "tables": "read_table write_table",
 }
 __all__ = [
     "Cleansed",
@@ -43,8 +45,10 @@ __all__ = [
     "generate",
     "link",
     "profile",
+    "read_table",
     "register_concept",
     "register_similarity",
+    "write_table",
 ]
 
 

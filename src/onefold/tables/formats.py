@@ -1,10 +1,12 @@
 """Which format a file is in, and which one an output's name asks for."""
 
 import os
+import re
 from pathlib import Path
 from typing import Literal, TypeAlias
 
 from onefold.errors import TableError
+from onefold.tables.urls import as_database
 
 Format: TypeAlias = Literal["delimited", "parquet", "workbook", "jsonl", "json"]
 
@@ -28,6 +30,7 @@ _SIGNATURES: dict[bytes, Format] = {
     b"PK\x03\x04": "workbook",
     b"\xd0\xcf\x11\xe0": "workbook",
 }
+_DATABASES = {"sqlite": rb"SQLite format 3\0", "duckdb": rb"(?s).{8}DUCK.{1,7}\0"}
 
 
 def is_gzipped(path: Path) -> bool:
@@ -50,6 +53,8 @@ def stem(path: Path) -> str:
 
 def input_format(path: Path, content: bytes) -> Format:
     """A binary format's signature decides, then the extension. A pipe has none, so there `{` means JSON."""
+    if scheme := next((name for name, mark in _DATABASES.items() if re.match(mark, content)), None):
+        raise TableError(f'it is a database. Name a table in it: "{scheme}:///{path}?table=NAME".')
     for signature, signed in _SIGNATURES.items():
         if content.startswith(signature):
             return signed
@@ -65,13 +70,17 @@ def output_format(path: Path) -> Format:
         return named
     raise TableError(
         f"Cannot tell which format to write from the name {path}. "
-        "End it in .csv, .tsv, .xlsx, .parquet, .jsonl or .json; text formats may add .gz."
+        "End it in .csv, .tsv, .xlsx, .parquet, .jsonl or .json; text formats may add .gz. "
+        "A database takes a URL, such as sqlite:///FILE?table=NAME."
     )
 
 
 def check_format(path: str | os.PathLike[str], *, rows: int = 0) -> None:
     """Refuse an output whose extension names no format, or a workbook too small for `rows`."""
-    if output_format(Path(path)) == "workbook" and rows > SHEET_ROWS:
+    if database := as_database(path):
+        if not database.table:
+            raise TableError(f"Cannot write {database}: an output needs a table. End the URL in ?table=NAME.")
+    elif output_format(Path(path)) == "workbook" and rows > SHEET_ROWS:
         raise TableError(
             f"Cannot write {path}: a sheet holds {SHEET_ROWS:,} rows and the result has {rows:,}. "
             "Write a .csv or .parquet file instead."

@@ -37,7 +37,7 @@ def from_frame(data: Any, name: str) -> Table:
         return Table(name, pl.DataFrame(data))
     raise TableError(
         f"a {type(data).__name__} is not a table. "
-        "Pass the path of a file, or a Polars, pandas or Arrow frame."
+        "Pass the path of a file, a database URL, or a Polars, pandas or Arrow frame."
     )
 
 
@@ -57,12 +57,12 @@ def _from_pandas(column: "pd.Series[Any]") -> pl.Series:
 
 
 def to_caller(frame: pl.DataFrame, like: Sequence[Table], *, same_rows: bool = False) -> Any:
-    """Give `frame` in the kind of the first frame among `like`; Polars if all were files.
+    """Give `frame` in the kind of the first frame among `like`; Polars if there is none.
 
     `same_rows` says that `frame` has the rows of `like` in order. A pandas index then comes back, and so
     do the pandas or Arrow types of the columns whose values are unchanged.
     """
-    kind = next((table.kind for table in like if table.kind != "polars" or table.path is None), "polars")
+    kind = next((t.kind for t in like if t.kind != "polars" or not (t.path or t.database)), "polars")
     restore = same_rows and all(table.kind == kind for table in like)
     if kind == "lazy":
         return frame.lazy()

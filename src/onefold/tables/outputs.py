@@ -1,4 +1,4 @@
-"""Output files: checked before the work starts, and written whole or not at all."""
+"""Outputs: checked before the work starts, and written whole or not at all."""
 
 import os
 import secrets
@@ -8,8 +8,10 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from onefold.errors import TableError
-from onefold.tables.formats import STANDARD_STREAM
+from onefold.tables.databases import rehearse_write, same_table
+from onefold.tables.formats import STANDARD_STREAM, check_format
 from onefold.tables.table import Table
+from onefold.tables.urls import Database, as_database
 
 
 def check_outputs(outputs: Iterable[str | os.PathLike[str] | None], inputs: Iterable[object]) -> None:
@@ -17,18 +19,41 @@ def check_outputs(outputs: Iterable[str | os.PathLike[str] | None], inputs: Iter
 
     An output of None and an input that is not a path are skipped, so options can be passed as they are.
     """
-    named = (item.path if isinstance(item, Table) else item for item in inputs)
-    read = [Path(item) for item in named if isinstance(item, str | os.PathLike)]
-    written: list[Path] = []
-    for path in (Path(output) for output in outputs if output is not None):
-        if any(_same(path, other) for other in written):
-            raise TableError(f"Two outputs would both be written to {path}. Give each its own file.")
-        written.append(path)
-        if str(path) == STANDARD_STREAM:
+    read = [place for item in inputs if (place := _place(item))]
+    written: list[Path | Database] = []
+    for output in outputs:
+        if output is None or (place := _place(output)) is None:
             continue
-        if clash := next((other for other in read if _same(path, other)), None):
-            raise TableError(f"The output {path} would overwrite the input {clash}. Choose another name.")
-        _check_writable(path)
+        if any(_clash(place, other) for other in written):
+            own = "file" if isinstance(place, Path) else "table"
+            raise TableError(f"Two outputs would both be written to {place}. Give each its own {own}.")
+        written.append(place)
+        if str(place) == STANDARD_STREAM:
+            continue
+        if clash := next((other for other in read if _clash(place, other)), None):
+            raise TableError(f"The output {place} would overwrite the input {clash}. Choose another name.")
+        if file := _file(place):
+            _check_writable(file)
+        if isinstance(place, Database):
+            check_format(output)
+            rehearse_write(place)
+
+
+def _place(item: object) -> Path | Database | None:
+    if isinstance(item, Table):
+        return item.database or item.path
+    return as_database(item) or (Path(item) if isinstance(item, str | os.PathLike) else None)
+
+
+def _file(place: Path | Database) -> Path | None:
+    return place.file if isinstance(place, Database) else place
+
+
+def _clash(a: Path | Database, b: Path | Database) -> bool:
+    first, second = _file(a), _file(b)
+    if not (_same(first, second) if first and second else first == second):
+        return False
+    return same_table(a, b) if isinstance(a, Database) and isinstance(b, Database) else True
 
 
 def _same(a: Path, b: Path) -> bool:
@@ -63,6 +88,8 @@ def _failed(path: str | os.PathLike[str], error: OSError) -> TableError:
 @contextmanager
 def whole_file(path: str | os.PathLike[str]) -> Iterator[Path]:
     """Give a temporary path that replaces `path` when the block succeeds, and is removed when it does not."""
+    if database := as_database(path):
+        raise TableError(f"Cannot write {database}: only tables can be in a database. Name a file.")
     given = Path(path)
     _check_writable(given)
     if given.exists() and not given.is_file():

@@ -2,7 +2,8 @@
 
 import os
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import closing, contextmanager
 from dataclasses import replace
 from pathlib import Path
 
@@ -10,6 +11,8 @@ import polars as pl
 
 from onefold.errors import TableError
 from onefold.tables.content import load
+from onefold.tables.databases import database_batches, read_database
+from onefold.tables.databases.session import BATCH_ROWS
 from onefold.tables.delimited import read_delimited
 from onefold.tables.formats import STANDARD_STREAM, input_format, stem
 from onefold.tables.frames import from_frame
@@ -17,10 +20,11 @@ from onefold.tables.json_rows import read_json
 from onefold.tables.limits import check_cells, check_columns, check_expansion
 from onefold.tables.names import distinct_names, header_notes
 from onefold.tables.table import Dialect, Table, TableLike
+from onefold.tables.urls import as_database, hide_passwords
 
 
 def read_table(data: TableLike, *, name: str | None = None, sheet: str | int | None = None) -> Table:
-    """Read a file ("-" is standard input), or wrap a Polars, pandas or Arrow frame.
+    """Read a file ("-" is standard input) or a database URL, or wrap a Polars, pandas or Arrow frame.
 
     `sheet` is a name or a number from 1, and matters only for a workbook.
 
@@ -29,27 +33,61 @@ def read_table(data: TableLike, *, name: str | None = None, sheet: str | int | N
     """
     if isinstance(data, Table):
         return replace(data, name=name or data.name)
-    path = Path(data) if isinstance(data, str | os.PathLike) else None
-    place = "standard input" if str(path) == STANDARD_STREAM else path or name or "the table"
+    if database := as_database(data):
+        with _reading(str(database)):
+            table = _checked(read_database(database))
+    elif isinstance(data, str | os.PathLike):
+        path = Path(data)
+        with _reading("standard input" if str(path) == STANDARD_STREAM else hide_passwords(str(path))):
+            table = _checked(_read_file(path, sheet))
+    else:
+        with _reading(name or "the table"):
+            table = _checked(from_frame(data, "table"))
+    return replace(table, name=name or table.name)
+
+
+def read_batches(data: TableLike, *, rows: int = BATCH_ROWS) -> Iterator[Table]:
+    """Give a table in order, in one or more parts of up to `rows` rows.
+
+    A database is streamed from one snapshot, so only a part is in memory; anything else is read whole first.
+    A column is text in a part where a value does not fit its type; `unite` settles that.
+
+    >>> [len(part.frame) for part in read_batches(pl.DataFrame({"n": [1, 2, 3]}), rows=2)]
+    [2, 1]
+    """
+    if database := as_database(data):
+        with _reading(str(database)), closing(database_batches(database, rows)) as batches:
+            yield from map(_checked, batches)
+    else:
+        table = read_table(data)
+        for start in range(0, table.frame.height or 1, rows):
+            yield replace(table, frame=table.frame.slice(start, rows), kind="polars", original=None)
+
+
+def _checked(table: Table) -> Table:
+    if not table.frame.width:
+        raise TableError("it has no columns. Check the step that made it.")
+    check_columns(table.frame.width)
+    table = _with_usable_names(table)
+    check_cells(table.frame)
+    return table
+
+
+@contextmanager
+def _reading(place: str) -> Iterator[None]:
     try:
-        table = _read_file(path, sheet) if path else from_frame(data, "table")
-        if not table.frame.width:
-            raise TableError("it has no columns. Check the step that made it.")
-        check_columns(table.frame.width)
-        table = _with_usable_names(table)
-        check_cells(table.frame)
+        yield
     except TableError as error:
         # The parts below give the cause and the fix; the place is known only here.
         raise TableError(f"Cannot read {place}: {error}") from error.__cause__
-    except FileNotFoundError as error:
+    except FileNotFoundError:
         raise TableError(
             f"Cannot read {place}: there is no such file. Check the name and the folder."
-        ) from error
+        ) from None  # the cause repeats the path, which may be a mistyped URL
     except OSError as error:
         raise TableError(
             f"Cannot read {place}: {error.strerror}. Check the path and its permissions."
         ) from error
-    return replace(table, name=name or table.name)
 
 
 def _with_usable_names(table: Table) -> Table:
@@ -95,7 +133,8 @@ def read_tables(
 ) -> list[Table]:
     """Read several tables under distinct names: `names`, or else their own.
 
-    Files of one name are told apart by their folders (`2024/a`, `2025/a`), and anything else by a suffix.
+    Files of one name are told apart by their folders (`2024/a`, `2025/a`), database tables by their
+    schemas or databases, and anything else by a suffix.
 
     >>> frame = pl.DataFrame({"name": ["Ann"]})
     >>> [table.name for table in read_tables([frame, frame])]
@@ -112,8 +151,14 @@ def read_tables(
     return [replace(table, name=name) for table, name in zip(tables, names or _names(tables), strict=True)]
 
 
+def _folder(table: Table) -> str:
+    if table.database:
+        return table.database.container
+    return table.path.absolute().parent.name if table.path else ""
+
+
 def _names(tables: list[Table]) -> list[str]:
-    folders = [table.path.absolute().parent.name if table.path else "" for table in tables]
+    folders = [_folder(table) for table in tables]
     places = Counter(
         name for name, _ in {(t.name, folder) for t, folder in zip(tables, folders, strict=True)}
     )

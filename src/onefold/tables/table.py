@@ -1,5 +1,6 @@
 """A table as it was read, with what is needed to give a result back in the same form."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from os import PathLike
 from pathlib import Path
@@ -8,6 +9,7 @@ from typing import TYPE_CHECKING, Any, Literal, Protocol, TypeAlias, Union
 import polars as pl
 
 from onefold.tables.text import as_text
+from onefold.tables.urls import Database
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -48,6 +50,8 @@ class Table:
     dialect: Dialect | None = None
     kind: Kind = "polars"
     original: Any = field(default=None, repr=False)  # the caller's pandas or Arrow frame
+    database: Database | None = None
+    types: Mapping[str, str] = field(default_factory=dict)  # as its database declares them
 
     def text(self) -> pl.DataFrame:
         """Every column as text, for matching. NaN becomes null.

@@ -3,28 +3,42 @@
 import io
 import os
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import IO, cast
 
 import polars as pl
 
+from onefold.tables.databases import write_database
 from onefold.tables.delimited import output_dialect, write_delimited
 from onefold.tables.formats import STANDARD_STREAM, check_format, is_gzipped, output_format
 from onefold.tables.json_rows import write_json
 from onefold.tables.outputs import whole_file
-from onefold.tables.table import Table
+from onefold.tables.read import read_table
+from onefold.tables.table import Table, TableLike
 from onefold.tables.text import as_text
+from onefold.tables.urls import as_database
 
 
-def write_table(frame: pl.DataFrame, path: str | os.PathLike[str], *, like: Table | None = None) -> None:
-    """Write `frame` whole or not at all, in the format that the extension names ("-" is standard output).
+def write_table(
+    table: TableLike, path: str | os.PathLike[str], *, like: Table | Sequence[Table] | None = None
+) -> None:
+    """Write a frame whole or not at all: to a database URL, or in the format that the extension names.
 
-    Delimited text repeats the separator, encoding and line ends of `like`, so it opens as that input did.
+    "-" is standard output. `like` is the input or inputs. Delimited text repeats the first one's separator,
+    encoding and line ends, so it opens as that did; a database table repeats their columns' declared types.
     """
-    path = Path(path)
+    inputs = [like] if isinstance(like, Table) else like or []
+    frame = table if isinstance(table, pl.DataFrame) else read_table(table).frame
     check_format(path, rows=frame.height)
+    if database := as_database(path):
+        write_database(frame, database, inputs)
+    else:
+        _write_file(frame, Path(path), inputs[0] if inputs else None)
+
+
+def _write_file(frame: pl.DataFrame, path: Path, like: Table | None) -> None:
     match output_format(path):
         case "delimited":
             with _open(path) as stream:
