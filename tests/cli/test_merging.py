@@ -27,7 +27,7 @@ def test_the_files_are_the_librarys_tables(capsys: pytest.CaptureFixture[str]) -
     assert result.summary.suppressed
     said = capsys.readouterr().err
     assert all(
-        words in said for words in ("a: 200 input", "All lists: 380 input", "a and b have", "households")
+        words in said for words in ("a: 200 input", "All lists: 380 input", "on both a and b", "households")
     )
     assert "Overlap" in Path("r.html").read_text(encoding="utf-8")
 

@@ -69,8 +69,12 @@ def test_a_placeholder_never_wins() -> None:
 
 
 def test_a_word_that_can_be_true_is_not_blanked() -> None:
-    row = merged(first_name=["Nan"], allergies=["none"], gender=["nonbinary"])
-    assert list(row.values()) == ["Nan", "none", "nonbinary"]
+    row = merged(
+        first_name=["Nan"], allergies=["none"], gender=["nonbinary"], account=["0"], phone=["ext 12"]
+    )
+    assert list(row.values()) == ["Nan", "none", "nonbinary", "0", "ext 12"]
+    fillers = merged(birth_date=["1900-01-01"], phone=["000-000-0000"], email=["none@example.com"])
+    assert set(fillers.values()) == {None}
 
 
 MOVED = {

@@ -118,7 +118,8 @@ def _placeholders(roster: Roster, name: str, values: pl.Series, rows: Array) -> 
     text = coded(as_text(values.gather(suspects)))
     empty = words(text.values).is_null()
     if concept.identifying:
-        empty |= next(iter(concept.elements(text.values).values())).is_null()
+        filler = text.values.str.contains(r"@|^[^a-zA-Z]*(?:\d\D*){6}")
+        empty |= filler & next(iter(concept.elements(text.values).values())).is_null()
     elif concept.known:
         empty &= ~fold(text.values).is_in(concept.known().implode())  # Nan is somebody's name
     return suspects[lookup(empty.to_numpy(), text.codes, True)]

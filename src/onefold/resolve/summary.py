@@ -52,7 +52,7 @@ class Summary:
         total = [("All lists", *map(sum, list(zip(*self.lists, strict=True))[1:]))]
         for counts in (*self.lists, *total[: len(self.lists) > 1]):
             lines.append("{}: {:,} input, {:,} suppressed, {:,} duplicate, {:,} net.".format(*counts))
-        lines += ["{} and {} have {:,} entities in common.".format(*pair) for pair in self.overlap]
+        lines += ["Entities on both {} and {}: {:,}.".format(*pair) for pair in self.overlap]
         return [*lines, *self.notes]
 
 

@@ -6,17 +6,29 @@ from functools import cached_property
 import numpy as np
 
 from onefold.arrays import Array, pack_pairs
+from onefold.comparison import Parents
 from onefold.measures import EXACT, MISSING
 from onefold.report import Term
 from onefold.resolve.matcher import Matcher
 from onefold.resolve.run import Run
 from onefold.rules import method_of
 
-ORDERS, WIDE = 4, 50
+ORDERS, WIDE = 6, 50
 """The fields are shown in so many orders and their reverses; in a wide table, in one."""
 RARE, COMMON = 0.3, 3.0
 """A value is rare or common when it is this many times as frequent as the field's values usually are."""
 NOTICEABLE = 0.005
+FOLLOWS, LONGEST_CHAIN = 0.3, 8
+
+
+def _depths(names: list[str], parents: Parents) -> list[int]:
+    """For each field, the length of the longest chain of fields that it follows."""
+    depths = dict.fromkeys(names, 0)
+    for _ in range(min(len(names), LONGEST_CHAIN)):
+        for name in names:
+            followed = [depths[parent] for parent, share in parents[name].items() if share >= FOLLOWS]
+            depths[name] = max(followed, default=-1) + 1
+    return list(depths.values())
 
 
 class Weighed:
@@ -43,13 +55,15 @@ class Weighed:
     def fields(self) -> Array:
         """`[pair, field]`: its weight; 0 under a stated policy, which has none.
 
-        What a field adds depends on the others: a town says little once the street agrees. So its weight
-        is what it adds on average as the fields are shown one by one (an estimate of its Shapley value).
+        What a field adds depends on the others. So its weight is what it adds on average as the fields are
+        shown one by one (a Shapley value), each after those that it follows: a town after the street.
         """
         weights = np.zeros(self._compared.levels.shape)
         width, random = len(self.run.prepared.fields), np.random.default_rng(0)
         orders = [random.permutation(width) for _ in range(ORDERS if width < WIDE else 1)]
-        for turns in [*orders, *(width - 1 - one for one in orders)] if self.method == "learned" else ():
+        depths = _depths([field.name for field in self.run.prepared.fields], self.run.model.parents)
+        for order in [*orders, *(-one for one in orders)] if self.method == "learned" else ():
+            turns = np.argsort(np.lexsort((order, depths)))
             weights += np.diff(self._learned(turns < np.arange(width + 1)[:, None]))[:, turns]
         return weights / (2 * len(orders))
 
