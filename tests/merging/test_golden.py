@@ -1,5 +1,6 @@
 from datetime import date
 
+import numpy as np
 import polars as pl
 import pytest
 
@@ -166,6 +167,11 @@ def test_rules(rule: str, values: list, expected: object) -> None:
 def test_a_wrong_rule_names_its_fix(golden: dict, fix: str) -> None:
     with pytest.raises(SpecError, match=fix):
         merged(golden, x=["red", "blue"])
+
+
+def test_no_rows() -> None:
+    empty = Merger.of(pl.DataFrame(schema={"name": pl.String, "street": pl.String}), np.empty(0, np.int64))
+    assert (empty.golden.values.shape, len(empty.households), empty.mailing().height) == ((0, 2), 0, 0)
 
 
 def test_entity_ids_may_be_anything_but_must_fit() -> None:

@@ -21,14 +21,14 @@ NOTICEABLE = 0.005
 FOLLOWS, LONGEST_CHAIN = 0.3, 8
 
 
-def _depths(names: list[str], parents: Parents) -> list[int]:
+def _depths(names: list[str], parents: Parents) -> Array:
     """For each field, the length of the longest chain of fields that it follows."""
     depths = dict.fromkeys(names, 0)
     for _ in range(min(len(names), LONGEST_CHAIN)):
         for name in names:
             followed = [depths[parent] for parent, share in parents[name].items() if share >= FOLLOWS]
             depths[name] = max(followed, default=-1) + 1
-    return list(depths.values())
+    return np.array(list(depths.values()), np.int64)
 
 
 class Weighed:
@@ -46,7 +46,8 @@ class Weighed:
     def _learned(self, shown: Array, *, whole_rows: bool = True) -> Array:
         """`[pair, case]`: the model's log odds, where each case shows only some of the fields."""
         compared, shape = self._compared, (len(self.pairs), len(shown))
-        levels = np.where(shown, compared.levels[:, None, :], np.uint8(MISSING)).reshape(-1, shown.shape[1])
+        levels = np.where(shown, compared.levels[:, None, :], np.uint8(MISSING))
+        levels = levels.reshape(shape[0] * shape[1], levels.shape[2])
         cosines = None if compared.cosines is None else np.repeat(compared.cosines * whole_rows, len(shown))
         cases = replace(compared, pairs=np.repeat(self.pairs, len(shown)), levels=levels, cosines=cosines)
         return Matcher.odds(self.run.matcher, cases, self.run.model).plain.reshape(shape).astype(np.float64)
