@@ -88,6 +88,11 @@ def test_a_stated_policy_is_explained_and_reported(method: str, words: str) -> N
     assert "birthday" in result._repr_html_()
 
 
+def test_nothing_to_explain() -> None:
+    with pytest.raises(SpecError, match="onefold profile"):
+        onefold.dedupe(pl.DataFrame({"x": ["a"] * 100})).explain(1, 2)
+
+
 @pytest.mark.parametrize(("a", "b", "fix"), [("a", "z", 'its value in "id"'), ("a", "a", "two different")])
 def test_wrong_keys(result: onefold.Result, a: str, b: str, fix: str) -> None:
     with pytest.raises(SpecError, match=fix):

@@ -66,6 +66,10 @@ def cell(run: Run, row: int, column: str) -> str:
 def explain(run: Run, a: int, b: int) -> Explanation:
     if a == b:
         raise SpecError("Both keys name the same row. Give two different rows.")
+    if not run.prepared.fields:
+        raise SpecError(
+            "No column could be compared, so there is nothing to explain. `onefold profile` says why."
+        )
     rows, of_row = np.array([a, b]), run.matcher.records.of_row
     weighed = Weighed(run, of_row[rows[:1]], of_row[rows[1:]])
     terms = [_with_values(run, term, a, b) for term in weighed.terms(0)]
