@@ -10,6 +10,7 @@ if TYPE_CHECKING:
     from onefold.evaluation import evaluate
     from onefold.generation import generate
     from onefold.measures import register_similarity
+    from onefold.reference import Index, Match, lookup
     from onefold.resolve import Result, dedupe, link, profile
     from onefold.resolve.cleanse import Cleansed, clean
     from onefold.spec import Spec
@@ -23,6 +24,7 @@ _EXPORTS = {
     "evaluation": "evaluate",
     "generation": "generate",
     "measures": "register_similarity",
+    "reference": "Index Match lookup",
     "resolve": "Result dedupe link profile",
     "resolve.cleanse": "Cleansed clean",
     "spec": "Spec",
@@ -31,6 +33,8 @@ _EXPORTS = {
 __all__ = [
     "Cleansed",
     "Concept",
+    "Index",
+    "Match",
     "Model",
     "Odds",
     "OnefoldError",
@@ -44,6 +48,7 @@ __all__ = [
     "evaluate",
     "generate",
     "link",
+    "lookup",
     "profile",
     "read_table",
     "register_concept",

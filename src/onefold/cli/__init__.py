@@ -7,7 +7,7 @@ from typing import NoReturn
 
 import typer
 
-from onefold.cli import explaining, matching, tools
+from onefold.cli import explaining, matching, reference, serving, tools
 from onefold.errors import OnefoldError
 
 USER_ERROR = 2
@@ -24,6 +24,9 @@ app.command("link", help="Like dedupe, but compare only rows from different inpu
 app.command()(tools.profile)
 app.command()(tools.clean)
 app.command()(explaining.explain)
+app.command()(reference.lookup)
+app.command()(reference.index)
+app.command()(serving.serve)
 app.command()(tools.evaluate)
 app.command()(tools.generate)
 

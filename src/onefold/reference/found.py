@@ -1,0 +1,105 @@
+"""Lay the answers beside the input's rows, as the table that the user gets."""
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from onefold.arrays import Array
+from onefold.reference.edition import Edition
+from onefold.reference.pairing import Pairing
+from onefold.reference.search import Answers
+from onefold.reference.settings import Settings
+from onefold.tables import Table, to_caller, unite, with_columns
+from onefold.tables.text import as_json, as_text
+
+DECIMALS = 4
+
+
+@dataclass(frozen=True)
+class Found:
+    frame: pl.DataFrame
+    """A line for each answer, and one for each input that has none."""
+    unmatched: Array
+    """Which of those lines have no answer."""
+    table: Table
+    summary: list[str]
+
+    def split(self) -> tuple[pl.DataFrame, pl.DataFrame]:
+        """The lines with an answer, and the other inputs as they came."""
+        return self.frame.filter(~self.unmatched), self.frame[:, : self.table.frame.width].filter(
+            self.unmatched
+        )
+
+    def for_caller(self, frame: pl.DataFrame) -> Any:
+        return to_caller(
+            frame, [self.table], same_rows=frame is self.frame and frame.height == self.table.frame.height
+        )
+
+
+def find(edition: Edition, table: Table, settings: Settings, *, correct: bool = False) -> Found:
+    """`settings.on` holds only what this call names."""
+    text = table.text()
+    pairing = edition.pairing(text.columns, settings.on, text)
+    answers = edition.answer({name: text[name] for name in pairing.sources}, pairing, settings)
+    shown = answers.rows >= 0
+    matched = np.count_nonzero(shown, axis=1) > 0
+    shown[:, 0] |= ~matched
+    inputs, _ = np.nonzero(shown)
+    rows = answers.rows[shown]
+    theirs = edition.rows.frame(rows)
+    added = [column.alias(f"match_{column.name}") for column in theirs]
+    for name, values in (("similarity", answers.similarities), ("confidence", answers.confidences)):
+        added.append(
+            pl.Series(name, np.where(rows >= 0, values[shown].round(DECIMALS), np.nan), nan_to_null=True)
+        )
+    ours = table.frame if len(inputs) == text.height else table.frame[inputs]
+    summary = [*table.notes, *_summarise(edition, pairing, answers, matched, settings)]
+    if correct:
+        ours, changes = _corrected(ours, theirs, pairing, pl.Series(rows >= 0))
+        added.append(changes)
+        summary.append(f"Corrected {changes.count():,} rows; the column `changes` lists what was replaced.")
+    frame, renamed = with_columns([replace(table, frame=ours)], pl.DataFrame(added))
+    summary += [f'The input has a column "{old}", so ours is called "{new}".' for old, new in renamed.items()]
+    return Found(frame, rows < 0, table, summary)
+
+
+def _corrected(
+    ours: pl.DataFrame, theirs: pl.DataFrame, pairing: Pairing, matched: pl.Series
+) -> tuple[pl.DataFrame, pl.Series]:
+    """Put the reference's values in. An empty one replaces nothing."""
+    changes: list[dict[str, Any]] = [{} for _ in range(ours.height)]
+    for name, other in pairing.one_to_one():
+        old, new = as_text(ours[name]), as_text(theirs[other])
+        differs = matched & (new.str.strip_chars() != "").fill_null(False) & old.ne_missing(new)
+        if not differs.any():
+            continue
+        for line, before, after in zip(
+            differs.arg_true(), old.filter(differs), new.filter(differs), strict=True
+        ):
+            changes[line][name] = [before, after]
+        both = unite([Table("", ours[name].to_frame()), Table("", theirs[other].to_frame(name))])[name]
+        ours = ours.with_columns(both.tail(ours.height).zip_with(differs, both.head(ours.height)))
+    return ours, pl.Series("changes", [as_json(change) if change else None for change in changes], pl.String)
+
+
+def _summarise(
+    edition: Edition, pairing: Pairing, answers: Answers, matched: Array, settings: Settings
+) -> list[str]:
+    compared = (
+        name if [name] == (own := [field.column for field in fields]) else f"{name} with {' and '.join(own)}"
+        for name, fields in pairing.sources.items()
+    )
+    lines = [
+        f"Matched {matched.sum():,} of {len(matched):,} rows against {edition.size:,} reference rows.",
+        f"Compared: {', '.join(compared) or 'nothing'}.",
+    ]
+    if pairing.exact:
+        lines.append(f"Had to agree: {', '.join(pairing.exact)}.")
+    if doubtful := np.count_nonzero(~matched & (answers.confidences[:, 0] > 0.1)):
+        lines.append(
+            f"{doubtful:,} more have a possible answer below confidence {settings.min_confidence:g}. "
+            "To see them: --min-confidence 0.1."
+        )
+    return lines

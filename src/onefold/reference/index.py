@@ -1,0 +1,212 @@
+"""A reference table made ready for lookups, in memory or on disk."""
+
+import os
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from threading import Lock
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from onefold.errors import SpecError, TableError, suggest
+from onefold.reference.edition import Edition
+from onefold.reference.fields import choose_fields
+from onefold.reference.found import DECIMALS, Found, find
+from onefold.reference.settings import Names, Settings
+from onefold.reference.warm import warm_up
+from onefold.spec import Spec, SpecLike, load_spec
+from onefold.tables import Table, TableLike, check_format, check_outputs, read_table, unite, write_table
+from onefold.tables.names import some
+from onefold.tables.text import as_text, spell_object
+
+Row = Mapping[str, Any]
+PathLike = str | os.PathLike[str]
+
+
+@dataclass(frozen=True)
+class Match:
+    """A reference row that answers an input."""
+
+    row: dict[str, Any]
+    similarity: float
+    """How alike the two rows are, from 0 to 1."""
+    confidence: float
+    """The chance that this row is the right one."""
+
+
+class Index:
+    """Any number of threads may look rows up, also while another adds, removes or saves.
+
+    >>> firms = pl.DataFrame({"name": ["Boeing Company", "Bon Corporation"], "zip": ["98004", "98014"]})
+    >>> Index.build(firms).lookup({"name": "Beoing Co.", "zip": 98004})[0].row
+    {'name': 'Boeing Company', 'zip': '98004'}
+    """
+
+    def __init__(self, edition: Edition) -> None:
+        self.edition = edition
+        self._changing = Lock()
+
+    @classmethod
+    def build(
+        cls,
+        table: TableLike,
+        *,
+        on: Names | None = None,
+        exact: Names | None = None,
+        id: str | None = None,
+        sheet: str | int | None = None,
+        spec: SpecLike | None = None,
+    ) -> "Index":
+        """Index the columns in `on`, or all that say something. `exact` columns must always agree."""
+        plan = with_id(load_spec(spec), id)
+        settings = Settings().under(plan.lookup).changed(on=on, exact=exact)
+        return cls(first_edition(read_table(table, sheet=sheet), plan, settings))
+
+    @classmethod
+    def open(cls, path: PathLike, *, verify: bool = False) -> "Index":
+        """Map a saved index. `verify` reads it through for damage even if it looks untouched."""
+        edition = Edition.open(Path(path), verify=verify)
+        warm_up(edition.settings)
+        return cls(edition)
+
+    def save(self, path: PathLike) -> None:
+        """Write one file, whole or not at all."""
+        self.edition.save(Path(path))
+
+    def __len__(self) -> int:
+        return self.edition.size
+
+    def __repr__(self) -> str:
+        return f"<Index of {len(self):,} rows on {', '.join(self.columns)}>"
+
+    @property
+    def columns(self) -> list[str]:
+        """The reference's columns that are compared."""
+        return [field.column for field in self.edition.fields]
+
+    def lookup(
+        self,
+        rows: TableLike | Row | list[Row],
+        *,
+        on: Names | None = None,
+        top: int | None = None,
+        min_similarity: float | None = None,
+        min_confidence: float | None = None,
+        correct: bool = False,
+        unmatched: PathLike | None = None,
+    ) -> Any:
+        """For a dict, its `Match`es, best first; for a list of dicts, a list of those; for a table, a table.
+
+        The table and the options are those of `onefold.lookup`.
+        """
+        edition = self.edition
+        settings = edition.settings.for_call(
+            on=on, top=top, min_similarity=min_similarity, min_confidence=min_confidence
+        )
+        if not isinstance(rows, Mapping | list):
+            return deliver(lambda table: find(edition, table, settings, correct=correct), rows, unmatched)
+        if correct or unmatched:
+            raise SpecError(
+                "`correct` and `unmatched` need a table. Pass a frame or a path instead of dicts."
+            )
+        return (
+            _matches(edition, rows, settings)
+            if isinstance(rows, list)
+            else _matches(edition, [rows], settings)[0]
+        )
+
+    def add(self, rows: TableLike | Row | list[Row]) -> None:
+        """Add rows; one whose id is already there replaces the old. This rebuilds, so add many at once."""
+        if isinstance(rows, Mapping | list):
+            listed = rows if isinstance(rows, list) else [rows]
+            if not listed:
+                return
+            rows = pl.DataFrame(listed, strict=False, infer_schema_length=None)
+        new = read_table(rows)
+        with self._changing:
+            old, key = self.edition.table(), self.edition.key
+            for name in new.frame.columns:
+                if name not in old.frame.columns:
+                    raise SpecError(f'The index has no column "{name}". {suggest(name, old.frame.columns)}')
+            if key and key in new.frame.columns:
+                replaced = as_text(old.frame[key]).is_in(as_text(new.frame[key]).drop_nulls().implode())
+                old = replace(old, frame=old.frame.filter(~replaced.fill_null(False)))
+            self._rebuild(unite([old, new]))
+
+    def remove(self, keys: Iterable[object] | str | int) -> None:
+        """Remove rows by id or, in a table without ids, by their present number from 1. This rebuilds."""
+        listed = [keys] if isinstance(keys, str) or not isinstance(keys, Iterable) else keys
+        wanted = pl.Series([spell_object(key) for key in listed], dtype=pl.String)
+        with self._changing:
+            frame, key = self.edition.table().frame, self.edition.key
+            known = as_text(frame[key] if key else pl.Series(np.arange(frame.height) + 1))
+            if missing := wanted.filter(~wanted.is_in(known.implode())).to_list():
+                raise SpecError(
+                    f"The index has no row with {key or 'number'} {some(missing)}. Nothing was removed."
+                )
+            self._rebuild(frame.filter(~known.is_in(wanted.implode()).fill_null(False)))
+
+    def _rebuild(self, frame: pl.DataFrame) -> None:
+        if not frame.height:
+            raise TableError(
+                "That would leave the index empty. Add the new rows first, or build a new index."
+            )
+        old = self.edition
+        self.edition = Edition.build(Table("index", frame), old.fields, old.key, old.settings)
+
+
+def with_id(spec: Spec, key: str | None) -> Spec:
+    sources = {name: replace(source, id=None) for name, source in spec.sources.items()}
+    return replace(spec, id=key, sources=sources) if key else spec
+
+
+def first_edition(table: Table, spec: Spec, settings: Settings, inputs: Table | None = None) -> Edition:
+    """`inputs`, where they are known, show whether the table's own keys are worth comparing."""
+    if not table.frame.height:
+        raise TableError(f"The reference {table.path or table.name} has no rows. Give one with at least one.")
+    warm_up(settings)
+    fields, key = choose_fields(table.name, table.text(), inputs.text() if inputs else None, spec, settings)
+    return Edition.build(table, fields, key, settings)
+
+
+def deliver(search: Callable[[Table], Found], rows: TableLike, unmatched: PathLike | None) -> Any:
+    table = read_table(rows)
+    if unmatched is None:
+        found = search(table)
+        return found.for_caller(found.frame)
+    check_outputs([unmatched], [table])
+    check_format(Path(unmatched))
+    found = search(table)
+    matched, rest = found.split()
+    write_table(rest, unmatched, like=table)
+    return found.for_caller(matched)
+
+
+def _matches(edition: Edition, rows: Sequence[Row], settings: Settings) -> list[list[Match]]:
+    if not all(isinstance(row, Mapping) for row in rows):
+        raise SpecError(f'Give each row as a dict, such as {{"{edition.fields[0].column}": "..."}}.')
+    names = list(dict.fromkeys(name for row in rows for name in row))
+    if not names:
+        return [[] for _ in rows]
+    pairing = edition.pairing(names, settings.on)
+    # A misspelt key would otherwise only show as a weak answer.
+    for name in () if settings.on else names:
+        if name not in pairing.sources and name not in edition.rows.columns:
+            raise SpecError(f'The reference has no column "{name}". {suggest(name, edition.rows.columns)}')
+    try:
+        cells = {
+            name: pl.Series([spell_object(row.get(name)) for row in rows], dtype=pl.String)
+            for name in pairing.sources
+        }
+    except UnicodeError:
+        raise SpecError("A value is not valid Unicode text. Decode the rows as UTF-8.") from None
+    answers = edition.answer(cells, pairing, settings)
+    found = answers.rows >= 0
+    matches: list[list[Match]] = [[] for _ in rows]
+    similarities, confidences = (figures[found].round(DECIMALS).tolist() for figures in answers[1:])
+    listed = map(Match, edition.rows.dicts(answers.rows[found]), similarities, confidences)
+    for line, match in zip(found.nonzero()[0], listed, strict=True):
+        matches[line].append(match)
+    return matches

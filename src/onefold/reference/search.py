@@ -1,0 +1,178 @@
+"""Answer a batch of inputs from the index's arrays, by the search and the measure that are set."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from functools import reduce
+from operator import or_
+from typing import Any, NamedTuple
+
+import numpy as np
+import polars as pl
+
+from onefold.arrays import Array
+from onefold.reference.alignment import Pair, make_pair
+from onefold.reference.eti import Eti, Query, build_eti, make_ledger, plan_reads, query_eti
+from onefold.reference.fields import Field, aliases_of
+from onefold.reference.fms import make_costs, rank_each_by_fms
+from onefold.reference.keys import Effort, Tally, find_candidates, make_tally
+from onefold.reference.probe import Probe, make_probe
+from onefold.reference.ranking import judge
+from onefold.reference.settings import Settings
+from onefold.reference.signals import SIGNALS, SIMILARITY, measure_candidates
+from onefold.reference.signatures import adjustment
+from onefold.reference.spellings import Spellings, build_spellings
+from onefold.reference.tokens import frozen, tokenise
+from onefold.reference.vocabulary import Vocabulary, build_vocabulary
+
+QUICK = Effort(16_000, 8, False)
+THOROUGH = Effort(40_000, 50, True)
+EXHAUSTIVE = Effort(2_000_000, 50, True)
+SURE = 0.9
+"""With this chance that a counterpart is among the candidates, no more are looked for."""
+RIVALS = 4
+"""How many rows beyond the answers are kept to judge their confidence."""
+PARTS: dict[str, Any] = {"vocabulary": Vocabulary, "spellings": Spellings, "eti": Eti}
+
+
+class Answers(NamedTuple):
+    """A line for each input, best first. Row -1 is no answer."""
+
+    rows: Array
+    similarities: Array
+    confidences: Array
+
+    @classmethod
+    def blank(cls, height: int, width: int) -> "Answers":
+        return cls(*_blank(height, width), np.zeros((height, width)))
+
+
+def build_arrays(columns: Mapping[Field, pl.Series], groups: Array, settings: Settings) -> dict[str, Array]:
+    """All that a `Searcher` needs, from the reference's cleaned columns."""
+    weights = [settings.weights.get(field.column, 1.0) for field in columns]
+    vocabulary, words = build_vocabulary(
+        tokenise([*columns.values()], placeholders=len(columns) > 1), weights
+    )
+    parts: dict[str, Any] = {
+        "vocabulary": vocabulary,
+        "spellings": build_spellings(vocabulary, words, aliases_of([*columns])),
+    }
+    if settings.search in ("q", "q+t"):
+        whole = settings.search == "q+t"
+        parts["eti"] = build_eti(vocabulary, settings.q, settings.signature, whole, settings.stop_frequency)
+    arrays = {f"{name}.{key}": array for name, part in parts.items() for key, array in part._asdict().items()}
+    return arrays | {"groups": frozen(groups)}
+
+
+class Searcher:
+    """Never changes, so any number of threads can use it."""
+
+    def __init__(self, arrays: Mapping[str, Array]) -> None:
+        self.arrays = arrays
+        self.vocabulary: Vocabulary = self._part("vocabulary")
+        self.spellings: Spellings = self._part("spellings")
+        self.groups = arrays["groups"]
+        self.size = len(self.vocabulary.row_sizes)
+        self._spare: list[tuple[int, Tally, Pair]] = []
+
+    def _part(self, part: str) -> Any:
+        return PARTS[part](*(self.arrays[f"{part}.{name}"] for name in PARTS[part]._fields))
+
+    def probe(self, columns: Sequence[pl.Series], masks: Sequence[int], groups: Array) -> Probe:
+        tokens = tokenise(columns, placeholders=len(self.vocabulary.field_weights) > 1)
+        return make_probe(self.vocabulary, tokens, masks, groups)
+
+    def answer(
+        self, columns: Sequence[pl.Series], masks: Sequence[int], groups: Array, settings: Settings
+    ) -> Answers:
+        """The `top` rows for each input that reach the least similarity, whatever their confidence."""
+        probe = self.probe(columns, masks, groups)
+        with self.workspace(len(columns)) as (tally, pair):
+            if settings.by_fms:
+                return self._by_fms(probe, reduce(or_, masks), settings, tally, pair)
+            return self._by_blend(probe, settings, tally, pair)
+
+    @contextmanager
+    def workspace(self, columns: int) -> Iterator[tuple[Tally, Pair]]:
+        """Kept for the next call, since a fresh one costs more than a lookup."""
+        try:
+            room, tally, pair = self._spare.pop()
+        except IndexError:
+            room = 0
+        if room < columns:
+            room, tally = columns, make_tally(self.vocabulary)
+            pair = make_pair(columns + len(self.vocabulary.field_weights))
+        yield tally, pair
+        self._spare.append((room, tally, pair))
+
+    def candidates(self, probe: Probe, inputs: Array, effort: Effort, tally: Tally) -> tuple[Array, Array]:
+        rows, scores = _blank(len(inputs), effort.width)
+        crowded = np.empty(len(inputs), np.bool_)
+        find_candidates(
+            self.vocabulary, self.spellings, self.groups, probe, inputs, effort, tally, rows, scores, crowded
+        )
+        return rows, crowded
+
+    def signals(self, probe: Probe, inputs: Array, rows: Array, pair: Pair) -> Array:
+        signals = np.zeros((*rows.shape, len(SIGNALS)))
+        measure_candidates(self.vocabulary, self.spellings, probe, inputs, rows, pair, signals)
+        return signals
+
+    def _by_blend(self, probe: Probe, settings: Settings, tally: Tally, pair: Pair) -> Answers:
+        inputs = np.arange(len(probe.rows) - 1)
+        answers = Answers.blank(len(inputs), settings.top)
+        # A small table costs little to search well, and its rows share too many words for a shortcut.
+        hurried = self.size > THOROUGH.budget and settings.top == 1
+        for effort in (QUICK, THOROUGH, EXHAUSTIVE)[not hurried :]:
+            wide = effort._replace(width=max(effort.width, 2 * settings.top))
+            rows, crowded = self.candidates(probe, inputs, wide, tally)
+            signals = self.signals(probe, inputs, rows, pair)
+            order, chances, present = judge(rows, signals, self.size)
+            found = Answers(rows, signals[:, :, SIMILARITY], chances)
+            for whole, part in zip(answers, _best(found, order, settings), strict=True):
+                whole[inputs] = part
+            inputs = inputs[present < SURE if effort is QUICK else crowded]
+            if not len(inputs):
+                break
+        return answers
+
+    def _by_fms(self, probe: Probe, compared: int, settings: Settings, tally: Tally, pair: Pair) -> Answers:
+        inputs = np.arange(len(probe.rows) - 1)
+        costs = make_costs(self.vocabulary, probe, compared, settings.insertion, settings.transposition)
+        rows, similarities = _blank(len(inputs), settings.top + RIVALS)
+        if settings.search in ("q", "q+t"):
+            eti = self._part("eti")
+            reads = plan_reads(eti, probe, costs.weights, settings.q, settings.search == "q+t")
+            least = float(settings.min_similarity)
+            query = Query(*reads, settings.top, least, adjustment(settings.q), settings.short_circuit)
+            ledger = make_ledger(self.size, settings.top)
+            query_eti(self.vocabulary, eti, self.groups, probe, costs, query, ledger, rows, similarities)
+        else:
+            if settings.search == "scan":
+                candidates = np.arange(self.size, dtype=np.int32)[None]
+            else:
+                effort = THOROUGH._replace(width=max(2 * THOROUGH.width, 2 * settings.top))
+                candidates, crowded = self.candidates(probe, inputs, effort, tally)
+                effort = effort._replace(budget=EXHAUSTIVE.budget)
+                candidates[crowded] = self.candidates(probe, inputs[crowded], effort, tally)[0]
+            rank_each_by_fms(
+                self.vocabulary, self.groups, probe, costs, inputs, candidates, rows, similarities
+            )
+        signals = self.signals(probe, inputs, rows, pair)
+        _, chances, _ = judge(rows, signals, self.size)
+        return _best(Answers(rows, similarities, chances), np.indices(rows.shape)[1], settings)
+
+
+def _blank(height: int, width: int) -> tuple[Array, Array]:
+    return np.full((height, width), -1, np.int32), np.zeros((height, width))
+
+
+def _best(found: Answers, order: Array, settings: Settings) -> Answers:
+    """The first `top` in `order` among those that are similar enough."""
+    lines = np.arange(len(order))[:, None]
+    failing = found.similarities < settings.min_similarity - 1e-9
+    if settings.min_similarity:
+        order = order[lines, np.argsort(failing[lines, order], axis=1, kind="stable")]
+    kept = lines, order[:, : settings.top]
+    return Answers(
+        np.where(failing[kept], -1, found.rows[kept]), found.similarities[kept], found.confidences[kept]
+    )

@@ -1,0 +1,91 @@
+"""`onefold.lookup`: a whole table against a reference, in one call."""
+
+from dataclasses import replace
+from typing import Any, TypedDict, Unpack
+
+from onefold.errors import SpecError, suggest
+from onefold.progress import announce
+from onefold.reference.fields import name_pairs
+from onefold.reference.found import Found, find
+from onefold.reference.index import Index, PathLike, deliver, first_edition, with_id
+from onefold.reference.settings import Names, Settings
+from onefold.reference.storage import is_index
+from onefold.reference.warm import warm_up
+from onefold.spec import SpecLike, load_spec
+from onefold.tables import Table, TableLike, check_outputs, read_table
+
+BUILT_IN = ("exact", "weights", "search", "q", "signature", "stop_frequency")
+"""The settings that shape an index's arrays."""
+
+
+class Options(TypedDict, total=False):
+    """The keywords of `lookup`. None is the same as leaving one out."""
+
+    on: Names | None
+    """The columns to compare. By default, all that the two tables have in common."""
+    exact: Names | None
+    """Columns that must agree."""
+    top: int | None
+    min_similarity: float | None
+    min_confidence: float | None
+    correct: bool
+    """Put the reference's values in place of the input's, and list them in a column `changes`."""
+    id: str | None
+    sheet: str | int | None
+    spec: SpecLike | None
+
+
+def lookup(
+    reference: TableLike | Index,
+    rows: TableLike,
+    *,
+    unmatched: PathLike | None = None,
+    **options: Unpack[Options],
+) -> Any:
+    """Give `rows` back with their best reference row as `match_<column>`, `similarity` and `confidence`.
+
+    The reference is a table, an `Index` or the path of a saved one. A row has up to `top` lines, best
+    first; a tie goes to the earlier reference row. One with no answer of `min_confidence` (0.5) has
+    nulls, or goes to the file `unmatched` instead.
+
+    >>> import polars as pl
+    >>> firms = pl.DataFrame({"name": ["Boeing Company", "Bon Corporation", "Companions"]})
+    >>> lookup(firms, pl.DataFrame({"name": ["Beoing Company", "Airbus"]}))["match_name"].to_list()
+    ['Boeing Company', None]
+    """
+    for name in options.keys() - Options.__annotations__:
+        raise SpecError(f'Unknown option "{name}". {suggest(name, [*Options.__annotations__, "unmatched"])}')
+    check_outputs([unmatched], [reference])
+    table = read_table(rows, sheet=options.get("sheet"))
+    return deliver(lambda table: look_up(reference, table, options), table, unmatched)
+
+
+def look_up(reference: TableLike | Index, table: Table, options: Options) -> Found:
+    spec = load_spec(options.get("spec"))
+    given = {name: options.get(name) for name in ("on", "exact", "top", "min_similarity", "min_confidence")}
+    asked = Settings().under(spec.lookup).changed(**given)
+    if is_index(reference):
+        reference = Index.open(reference)  # type: ignore[arg-type]
+    notes: tuple[str, ...] = ()
+    if isinstance(reference, Index):
+        built = reference.edition.settings
+        settings = built.for_call().under(spec.lookup).changed(**given)
+        covered = {theirs for _, theirs in name_pairs(asked.on, reference.edition.rows.columns)} <= {
+            *reference.columns
+        }
+        if not covered or any(getattr(settings, name) != getattr(built, name) for name in BUILT_IN):
+            notes = ("The index was built with other settings, so its rows were indexed again for this run.",)
+            whole = replace(settings, on=settings.on or built.on)
+            reference = Index(
+                first_edition(reference.edition.table(), with_id(spec, reference.edition.key), whole, table)
+            )
+    else:
+        announce("Reading the reference", 0.1)
+        settings, read = asked, read_table(reference, sheet=options.get("sheet"))
+        notes = tuple(f"{read.name}: {note}" for note in read.notes)
+        announce("Indexing", 0.2)
+        reference = Index(first_edition(read, with_id(spec, options.get("id")), settings, table))
+    announce("Looking up", 0.5)
+    warm_up(settings)
+    found = find(reference.edition, table, settings, correct=options.get("correct", False))
+    return replace(found, summary=[*notes, *found.summary])
