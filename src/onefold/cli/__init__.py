@@ -3,16 +3,36 @@
 import gc
 import os
 import sys
-from typing import NoReturn
+from typing import Any, NoReturn
 
 import typer
+from typer.core import TyperGroup
 
 from onefold.cli import explaining, matching, reference, serving, tools
 from onefold.errors import OnefoldError
 
 USER_ERROR = 2
 
+
+def _without_passwords(message: str) -> str:
+    from onefold.tables import hide_passwords
+
+    return hide_passwords(message)
+
+
+class _Commands(TyperGroup):
+    def invoke(self, ctx: Any) -> Any:
+        try:
+            return super().invoke(ctx)
+        except Exception as error:
+            # A usage error repeats the argument at fault, which may be a database URL.
+            if isinstance(message := getattr(error, "message", None), str):
+                error.message = _without_passwords(message)  # type: ignore[attr-defined]
+            raise
+
+
 app = typer.Typer(
+    cls=_Commands,
     help="Find the rows that describe the same person, company or thing, with no configuration.",
     no_args_is_help=True,
     add_completion=False,
@@ -36,7 +56,7 @@ def run(arguments: list[str] | None = None) -> int:
     try:
         app(arguments, prog_name="onefold")
     except OnefoldError as error:
-        print(f"Error: {error}", file=sys.stderr)
+        print(f"Error: {_without_passwords(str(error))}", file=sys.stderr)
         return USER_ERROR
     except SystemExit as stop:
         return stop.code if isinstance(stop.code, int) else 1

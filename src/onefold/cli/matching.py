@@ -5,7 +5,19 @@ from typing import Annotated
 
 from typer import Context, Option
 
-from onefold.cli.options import Id, Inputs, ModelFile, Output, RulesFile, Sheet, Sources, SpecFile, Threshold
+from onefold.cli.options import (
+    Id,
+    Inputs,
+    ModelFile,
+    Output,
+    Place,
+    RulesFile,
+    Sheet,
+    Sources,
+    SpecFile,
+    Threshold,
+    table_option,
+)
 from onefold.cli.terminal import progress_bar, say
 from onefold.errors import SpecError
 from onefold.progress import announce
@@ -27,22 +39,22 @@ def match(
         str | None, Option(metavar="A,B", help="The inputs whose rows survive, the most trusted first.")
     ] = None,
     suppress: Annotated[
-        list[Path] | None, Option(help="A do-not-contact list. Can be given several times.")
+        list[Place] | None, table_option("A do-not-contact list. Can be given several times.")
     ] = None,
     level: Annotated[
         str | None,
         Option(metavar="person|household|address", help="Whom --suppress takes out.  [default: person]"),
     ] = None,
-    golden: Annotated[Path | None, Option(help="Write one merged row for each entity.")] = None,
-    origins: Annotated[Path | None, Option(help="Write the row that each golden value came from.")] = None,
-    kept: Annotated[Path | None, Option(help="Write the surviving row of each entity.")] = None,
-    removed: Annotated[Path | None, Option(help="Write the other rows, with reason and survivor.")] = None,
-    mailing: Annotated[Path | None, Option(help="Write one row for each household.")] = None,
-    joined: Annotated[Path | None, Option(help="Write the inputs side by side.")] = None,
+    golden: Annotated[Place | None, table_option("Write one merged row for each entity.")] = None,
+    origins: Annotated[Place | None, table_option("Write the row that each golden value came from.")] = None,
+    kept: Annotated[Place | None, table_option("Write the surviving row of each entity.")] = None,
+    removed: Annotated[Place | None, table_option("Write the other rows, with reason and survivor.")] = None,
+    mailing: Annotated[Place | None, table_option("Write one row for each household.")] = None,
+    joined: Annotated[Place | None, table_option("Write the inputs side by side.")] = None,
     join: Annotated[
         str | None, Option(metavar="left|inner|outer", help="The rows that --joined keeps.  [default: left]")
     ] = None,
-    pairs: Annotated[Path | None, Option(help="Write the pairs that match or may match.")] = None,
+    pairs: Annotated[Place | None, table_option("Write the pairs that match or may match.")] = None,
     report: Annotated[Path | None, Option(help="Write a report as one HTML file.")] = None,
     save_model: Annotated[Path | None, Option(help="Write the plan and the learned weights.")] = None,
 ) -> None:
@@ -76,7 +88,7 @@ def match(
         if joined:
             frames[joined] = result.outputs.joined(join or "left")
         for path, frame in frames.items():
-            write_table(frame, path, like=tables[0])
+            write_table(frame, path, like=tables)
         if report:
             result.report(report)
         if save_model:
@@ -84,7 +96,7 @@ def match(
     say(result.summary.lines())
 
 
-def _check_options(inputs: int, joined: Path | None, join: str | None, report: Path | None) -> None:
+def _check_options(inputs: int, joined: Place | None, join: str | None, report: Path | None) -> None:
     if joined:
         from onefold.merging.joined import check_join
 

@@ -1,19 +1,34 @@
 """Arguments and options that several commands share, so that they agree."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any, TypeAlias
 
 from typer import Argument, Option
 
+Place: TypeAlias = str
+"""Where a table is read or written: a file or a database URL. `Path` would fold the URL's slashes."""
+
 Inputs = Annotated[
-    list[Path], Argument(help="CSV, Excel, Parquet or JSON Lines files; - for standard input.")
+    list[Place],
+    Argument(help="CSV, Excel, Parquet or JSON Lines files, or database URLs; - for standard input."),
 ]
 Output = Annotated[
-    Path,
+    Place,
     Option(
-        "--output", "-o", help="The file to write, in the format of its extension; - for standard output."
+        "--output",
+        "-o",
+        metavar="TABLE",
+        help="A file, in the format of its extension; - for standard output; or a database URL such as "
+        "postgresql://user@host/db?table=NAME, with &replace=true to replace a table.",
     ),
 ]
+
+
+def table_option(help: str) -> Any:
+    """An option whose value is a `Place`."""
+    return Option(metavar="TABLE", help=help)
+
+
 Id = Annotated[str | None, Option("--id", metavar="COLUMN", help="The column that identifies each row.")]
 Sources = Annotated[
     list[str] | None, Option("--source", metavar="NAME", help="A name for each input, in order.")

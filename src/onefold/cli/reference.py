@@ -5,12 +5,12 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from onefold.cli.options import Id, Output, Sheet, SpecFile
+from onefold.cli.options import Id, Output, Place, Sheet, SpecFile, table_option
 from onefold.cli.terminal import progress_bar, say
 from onefold.errors import SpecError
 from onefold.progress import announce
 
-Reference = Annotated[Path, Argument(metavar="REF", help="The clean table, or an index saved from it.")]
+Reference = Annotated[Place, Argument(metavar="REF", help="The clean table, or an index saved from it.")]
 On = Annotated[
     list[str] | None,
     Option(
@@ -25,7 +25,7 @@ Exact = Annotated[
 
 def lookup(
     reference: Reference,
-    rows: Annotated[Path, Argument(metavar="IN", help="The rows to look up; - for standard input.")],
+    rows: Annotated[Place, Argument(metavar="IN", help="The rows to look up; - for standard input.")],
     output: Output,
     on: On = None,
     exact: Exact = None,
@@ -40,7 +40,7 @@ def lookup(
         bool,
         Option("--correct", help="Put the reference's values in place of the row's, and list the changes."),
     ] = False,
-    unmatched: Annotated[Path | None, Option(help="Write the rows without an answer here instead.")] = None,
+    unmatched: Annotated[Place | None, table_option("Write the rows without an answer here instead.")] = None,
     id: Id = None,
     sheet: Sheet = None,
     spec: SpecFile = None,
@@ -73,7 +73,7 @@ def index(
     output: Annotated[Path, Option("--output", "-o", help="The index file to write.")],
     on: On = None,
     exact: Exact = None,
-    add: Annotated[Path | None, Option(help="A table of rows to add; a known id replaces its row.")] = None,
+    add: Annotated[Place | None, table_option("A table of rows to add; a known id replaces its row.")] = None,
     remove: Annotated[
         list[str] | None, Option(metavar="ID", help="A row to remove; repeat for more.")
     ] = None,

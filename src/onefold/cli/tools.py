@@ -6,7 +6,7 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from onefold.cli.options import Id, Inputs, Output, RulesFile, Sheet, Sources, SpecFile
+from onefold.cli.options import Id, Inputs, Output, Place, RulesFile, Sheet, Sources, SpecFile, table_option
 from onefold.cli.terminal import progress_bar, say
 from onefold.errors import SpecError
 
@@ -39,9 +39,9 @@ def profile(
 
 
 def clean(
-    table: Annotated[Path, Argument(help="A CSV, Excel, Parquet or JSON Lines file; - for standard input.")],
+    table: Annotated[Place, Argument(help="A file or a database URL; - for standard input.")],
     output: Output,
-    changes: Annotated[Path | None, Option(help="Write each change and flag, with its reason.")] = None,
+    changes: Annotated[Place | None, table_option("Write each change and flag, with its reason.")] = None,
     reference: Annotated[
         list[str] | None,
         Option(metavar="NAME=FILE", help="A variant,standard file for a column or a concept. Repeatable."),
@@ -71,9 +71,9 @@ def clean(
 
 
 def evaluate(
-    found: Annotated[Path, Argument(help="The output of dedupe or link.")],
+    found: Annotated[Place, Argument(help="The output of dedupe or link.")],
     truth: Annotated[
-        Path | None, Option(help="Each row's key and true entity, unless FOUND has true_entity.")
+        Place | None, table_option("Each row's key and true entity, unless FOUND has true_entity.")
     ] = None,
     id: Id = None,
     across: Annotated[bool, Option("--across", help="Judge only pairs from different sources.")] = False,

@@ -1,0 +1,100 @@
+import subprocess
+import sys
+from pathlib import Path
+from urllib.parse import urlsplit
+
+import polars as pl
+import pytest
+
+import onefold
+from onefold.cli import run
+
+
+@pytest.fixture(autouse=True)
+def folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
+def frame(url):
+    return onefold.read_table(url).frame
+
+
+def test_a_table_gives_what_its_frame_gives(db, capsys):
+    assert run(["generate", "--rows", "300", "-o", db("people")]) == 0
+    command = ["dedupe", db("people"), "-o", db("found"), "--golden", db("golden"), "--pairs", db("pairs")]
+    assert run(command) == 0
+    expected = onefold.dedupe(onefold.generate(300))
+    assert frame(db("found")).rows() == expected.records.rows()
+    assert frame(db("golden")).rows() == expected.golden.rows()
+    assert len(frame(db("pairs"))) == len(expected.pairs) > 0
+    assert onefold.dedupe(db("people")).records.rows() == expected.records.rows()
+    assert run(command) == 2
+    assert "replace=true" in capsys.readouterr().err
+
+
+def test_the_other_commands(sqlite, capsys):
+    onefold.write_table(onefold.dedupe(onefold.generate(200)).records, sqlite("found"))
+    assert run(["profile", sqlite("found")]) == 0
+    assert run(["explain", sqlite("found"), "--rows", *frame(sqlite("found"))[:2, 0].cast(str)]) == 0
+    assert run(["clean", sqlite("found"), "-o", sqlite("clean"), "--changes", sqlite("changes")]) == 0
+    assert len(frame(sqlite("clean"))) == 200
+    assert run(["evaluate", sqlite("found"), "--truth", sqlite.query("SELECT true_entity FROM found")]) == 0
+    assert "F1" in capsys.readouterr().out
+    assert (
+        run(["dedupe", sqlite("found"), "-o", "a.csv", "--suppress", sqlite("found"), "--kept", "k.csv"]) == 0
+    )
+    assert frame("k.csv").is_empty()
+
+
+def test_lookup_and_index(sqlite):
+    onefold.write_table(pl.DataFrame({"name": ["Boeing Company", "Bon Corporation"]}), sqlite("firms"))
+    onefold.write_table(pl.DataFrame({"name": ["Beoing Company", "Airbus"]}), sqlite("asked"))
+    assert run(["index", sqlite("firms"), "-o", "firms.index"]) == 0
+    for reference in ("firms.index", sqlite("firms")):
+        outputs = ["-o", sqlite("found&replace"), "--unmatched", sqlite("rest&replace")]
+        assert run(["lookup", reference, sqlite("asked"), *outputs]) == 0
+        assert sqlite.run("SELECT match_name FROM found") == [("Boeing Company",)]
+        assert sqlite.run("SELECT name FROM rest") == [("Airbus",)]
+
+
+def test_a_link_keeps_types_and_no_password(postgres, capsys):
+    onefold.write_table(onefold.generate(200).with_row_index("n"), postgres("people"))
+    for name, half in (("a", 0), ("b", 1)):
+        postgres.run(
+            f"CREATE TABLE {name} AS SELECT md5(n::text)::uuid AS key, * FROM people WHERE n % 2 = {half}"
+        )
+    inputs = [postgres("a"), postgres.query("SELECT * FROM b")]
+    assert run(["link", *inputs, "-o", postgres("c"), "--report", "r.html", "--save-model", "m.json"]) == 0
+    assert run(["profile", *inputs, "-o", "spec.toml"]) == 0
+    found = postgres.run("SELECT DISTINCT source, pg_typeof(key)::text FROM c ORDER BY 1")
+    assert found == [("a", "uuid"), ("query", "uuid")]
+    said = [*capsys.readouterr(), *(path.read_text(encoding="utf-8") for path in Path().iterdir())]
+    assert len(said) == 5
+    assert not any(urlsplit(postgres.base).password in text for text in said)
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        "URL",
+        "clean a.csv URL -o b.csv",
+        "dedupe a.csv -o b.csv --threshold URL",
+        "dedupe a.csv -o b.csv --spec URL",
+        "dedupe a.csv -o b.csv --save-model URL",
+        "dedupe a.csv -o b.csv --priority URL",
+        "dedupe URL -o URL",
+        "profile a.csv -o URL",
+    ],
+)
+def test_a_misplaced_url_keeps_its_password(postgres, command, capsys):
+    pl.DataFrame({"name": ["Ann"]}).write_csv("a.csv")
+    assert run([postgres("t") if word == "URL" else word for word in command.split()]) == 2
+    assert urlsplit(postgres.base).password not in capsys.readouterr().err
+
+
+def test_the_benchmark_finds_one_result_on_every_route(server):
+    onefold.write_table(onefold.generate(200), "a.csv")
+    script = Path(__file__).parents[3] / "benchmarks" / "databases.py"
+    command = [sys.executable, script, "a.csv", "--runs", "1", "--engines", "PostgreSQL"]
+    done = subprocess.run(command, capture_output=True, text=True)
+    assert done.stdout.count("| yes |") == 2, done.stderr
