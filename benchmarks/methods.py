@@ -146,7 +146,7 @@ def print_clustering(known: Sequence[tuple[Dataset, Recipes]]) -> None:
 
 def main() -> int:
     parser = make_parser(__doc__)
-    parser.add_argument("--plot", type=Path, metavar="PNG", help="draw recall against window size")
+    parser.add_argument("--plot", type=Path, metavar="PNG", help="draw recall against window size instead")
     parser.add_argument("--race", action="store_true", help="time whole processes and key clustering instead")
     parser.add_argument(
         "--recordlinkage", metavar="PYTHON", help="with --race: a Python that has the package"
@@ -160,7 +160,7 @@ def main() -> int:
     for place, (dataset, recipes) in enumerate(known):
         if options.race:
             print_race(dataset, recipes, None if place else options.recordlinkage)
-        else:
+        elif not options.plot:
             print_methods(dataset, recipes)
     if options.race:
         print_clustering(known)

@@ -31,5 +31,8 @@ def warm_up() -> None:
     elif not (folder / "compiled").exists():
         print("First run: compiling for this machine, which takes some seconds, once.", file=sys.stderr)
         spec = Spec(subject="things", passes=(Pass(key=("phone",)), Pass("tokens"), Pass("all")))
-        resolve(read_tables([pl.DataFrame(EXERCISE)]), spec, across=False)
+        keyed = Pass("sorted", ("phone",)), Pass("clusters", ("phone",), distance=1)
+        rules = "match when edits(phone) < 2 and jaro_winkler(first_name) > 0.5 otherwise no match"
+        for exercise in (spec, Spec(passes=keyed, rules=rules)):
+            resolve(read_tables([pl.DataFrame(EXERCISE)]), exercise, across=False)
         (folder / "compiled").touch()
