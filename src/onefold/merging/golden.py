@@ -71,7 +71,8 @@ def golden_records(ranking: Ranking, flags: dict[str, Flag]) -> GoldenRecords:
             winners = roster.best(ranking.dated_by(name), merit)
         else:
             winners = choose_value(ranking, name)
-        return [_taken(roster, one, roster.rows(winners), whole=one in stopping) for one in names]
+        rows = roster.rows(winners)
+        return [_taken(roster, one, rows, whole=one in stopping) for one in names]
 
     merit = ranking.merit
     settled = {column.name: (column, rows) for unit in in_parallel(settle, units) for column, rows in unit}
@@ -97,25 +98,26 @@ def _split(roster: Roster, flag: Flag) -> Array:
 
 def _taken(roster: Roster, name: str, rows: Array, *, whole: bool) -> tuple[pl.Series, Array]:
     """The column's values in `rows`, less the placeholders unless it must stay `whole`."""
-    values = roster.frame[name].gather(rows)
-    if not whole and len(blank := _placeholders(roster, name, values, rows)):
-        values = roster.frame[name].gather(pl.Series(rows).scatter(blank, None))
+    picks = pl.Series(rows, dtype=pl.get_index_type())
+    if not whole and len(blank := _placeholders(roster, name, rows)):
+        picks = picks.scatter(blank, None)
+    values = roster.frame[name].gather(picks)
     return values, np.where(values.is_null().to_numpy(), NO_ROW, rows)
 
 
-def _placeholders(roster: Roster, name: str, values: pl.Series, rows: Array) -> Array:
+def _placeholders(roster: Roster, name: str, rows: Array) -> Array:
     """The positions of values that certainly say nothing. One that was merely not understood stays."""
     concept = CONCEPTS.get(roster.concept(name))
     whole_value = not any(roster.spec.column(table.name, name).part for table in roster.tables)
     if not concept or not whole_value or not (concept.identifying or concept.name in SAID_NOTHING):
         return np.empty(0, np.int64)
-    unread = values.is_not_null().to_numpy().copy()
+    unread = roster.frame[name].is_not_null().to_numpy().take(rows)
     for field in roster.own_fields(name):
         unread &= field.codes.take(rows) < 0
     suspects = np.flatnonzero(unread)
     if not len(suspects):
         return suspects
-    text = coded(as_text(values.gather(suspects)))
+    text = coded(as_text(roster.frame[name].gather(rows[suspects])))
     empty = words(text.values).is_null()
     if concept.identifying:
         filler = text.values.str.contains(r"@|^[^a-zA-Z]*(?:\d\D*){6}")

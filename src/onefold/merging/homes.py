@@ -73,11 +73,11 @@ class Homes:
         place = mixed(street, self.units) >> np.uint64(52) << np.uint64(4) | mixed(family) >> np.uint64(60)
 
         def near(key: tuple[Array, Array]) -> Array:
-            items = np.flatnonzero((key[0] >= 0) & (key[1] >= 0))
+            items = np.flatnonzero((key[0] >= 0) & (key[1] >= 0)).astype(np.int32)
             block = mixed(key[0][items], key[1][items]) >> np.uint64(16)
             order = order_of(block << np.uint64(16) | place[items])
             items, block = items[order], block[order]
-            found, at = [], np.arange(len(items))
+            found, at = [], np.flatnonzero(block[1:] == block[:-1])
             for step in range(1, WINDOW + 1):
                 at = at[at + step < len(items)]
                 at = at[block[at] == block[at + step]]

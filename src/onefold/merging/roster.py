@@ -1,7 +1,7 @@
 """The rows, their entities and what is known of their columns: what all merging starts from."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import cached_property
 from itertools import pairwise
 
@@ -53,6 +53,26 @@ def holders(present: Array, *keys: Array, parts: Sequence[slice] = ()) -> Array:
         counts[part] = np.bincount(codes).take(codes)
     counts *= present
     return counts
+
+
+def _fewer(keys: Sequence[Array]) -> Iterator[Array]:
+    """Keys that sort alike: neighbours are packed into one where they fit, and constants are dropped."""
+    packed, room = None, 0
+    for key in keys:
+        low, high = int(key.min()), int(key.max())
+        if not (bits := (high - low).bit_length()):
+            continue
+        own = np.subtract(key, low, dtype=np.int64)
+        if packed is not None and bits <= room:
+            packed <<= bits
+            packed |= own
+            room -= bits
+            continue
+        if packed is not None:
+            yield packed
+        packed, room = own, 63 - bits
+    if packed is not None:
+        yield packed
 
 
 def _numbered(ids: Array) -> Array:
@@ -155,10 +175,8 @@ class Roster:
     def leading(self, *keys: Array) -> Array:
         """Over the rivals: whether the row is the highest of its entity, by one key after another."""
         alive = np.ones(len(self.rivals), np.bool_)
-        for key in keys if len(alive) else ():
-            if key.min() == key.max():
-                continue
-            standing = np.where(alive, key.astype(np.int64, copy=False), LOWEST)
+        for key in _fewer(keys) if len(alive) else ():
+            standing = np.where(alive, key, LOWEST)
             alive &= standing == np.maximum.reduceat(standing, self.starts).take(self.contest)
         return alive
 

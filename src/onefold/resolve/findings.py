@@ -98,7 +98,9 @@ def _faults(run: Run) -> list[Fault]:
     tables = [replace(one, frame=one.frame[pick]) for one, pick in zip(prepared.tables, picks, strict=True)]
     rows = np.concatenate([pick + np.searchsorted(prepared.sources, i) for i, pick in enumerate(picks)])
     columns = {table.name: {column.name: coded(column) for column in table.text()} for table in tables}
-    written = written_columns(run.spec, columns, {name for names in columns.values() for name in names})
+    # Only the user's own checks read columns as written, and naming one starts the slow rule parser.
+    named = {name for names in columns.values() for name in names if run.spec.checks}
+    written = written_columns(run.spec, columns, named)
     fields = [replace(field, codes=field.codes[rows]) for field in prepared.fields]
     records = encode(fields, prepared.sources[rows], across=False, written=written)
     text, found = Table("", unite(tables)).text(), []

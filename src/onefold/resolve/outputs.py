@@ -79,7 +79,9 @@ class Outputs:
         return np.ones(count, np.bool_) if self.suppressed is None else self.suppressed == 0
 
     def _of_entities(self) -> pl.DataFrame:
-        return self.added.drop("match_probability", "suppressed", strict=False)[self.run.merger.survivors]
+        return self.added.drop("match_probability", "suppressed", strict=False).rechunk()[
+            self.run.merger.survivors
+        ]
 
     @cached_property
     def golden(self) -> pl.DataFrame:
