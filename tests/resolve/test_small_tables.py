@@ -48,7 +48,9 @@ TABLES = {
         3,Intl. Paper Supplies Inc
         3,International Paper Supplies
         4,Harbour Store 12
-        5,Harbour Store 14""",
+        5,Harbour Store 14
+        6,Halden Roe Insurance Services
+        6,H.R.I.S.""",
     "branches": """entity,shop,address,town,tel
         1,Bean There Coffee,12 High Street,Ludlow,01632 960012
         1,Bean There,12 High St,Ludlow,

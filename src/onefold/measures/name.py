@@ -98,7 +98,7 @@ def _grade(
             out[pair] = PART
         elif distance * 3 <= long:
             out[pair] = LOOSE if both_real else SIMILAR
-        elif distance * 2 <= long or prefix >= 4:
+        elif (distance * 2 <= long or prefix >= 4) and not both_real:
             out[pair] = LOOSE
         else:
             out[pair] = UNLIKE

@@ -28,8 +28,9 @@ def _split(letters: Array, start: int, end: int, parts: Array, at: int) -> tuple
     first = True
     for i in range(start, end):
         letter = letters[i]
-        # A last letter by itself, or right after a digit, names a flat: 12a, apt b.
-        flat = i == end - 1 and i > start and A <= letter <= Z and letters[i - 1] <= NINE
+        # A letter that ends a number, or stands last by itself, names a flat: 12a, apt b.
+        flat = A <= letter <= Z and i > start and (i == end - 1 or letters[i + 1] == SPACE)
+        flat = flat and (ZERO <= letters[i - 1] <= NINE or (i == end - 1 and letters[i - 1] == SPACE))
         if ZERO <= letter <= NINE and first:
             if number < at + 2 * ROOM:
                 parts[number] = letter

@@ -6,14 +6,14 @@ from dataclasses import replace
 from onefold.candidates.plan import is_keyed
 from onefold.cleaning import Records, encode
 from onefold.clustering import Constraints
-from onefold.comparison import Parents
+from onefold.comparison import Parents, find_restated
 from onefold.decision import Model
 from onefold.errors import SpecError
 from onefold.progress import announce
 from onefold.resolve.fit import fit
 from onefold.resolve.guided import GuidedMatcher
 from onefold.resolve.matcher import Matcher
-from onefold.resolve.prepare import Prepared, prepare
+from onefold.resolve.prepare import Prepared, prepare, without_restated
 from onefold.resolve.result import Result
 from onefold.resolve.run import Run
 from onefold.resolve.stated import StatedMatcher
@@ -38,8 +38,17 @@ def plan(
         prepared = replace(
             prepared, fields=[field for field in prepared.fields if field.name in model.measures]
         )
-    records = encode(prepared.fields, prepared.sources, across=across, written=prepared.written)
-    return prepared, matcher_for(records, prepared.spec, model.fitting(records).parents if model else None)
+    matcher = _encoded(prepared, model)
+    learns = not (model or isinstance(matcher, StatedMatcher))
+    if learns and (restated := find_restated(matcher.records, matcher.parents)):
+        prepared = without_restated(prepared, restated, spec)
+        matcher = _encoded(prepared, model)
+    return prepared, matcher
+
+
+def _encoded(prepared: Prepared, model: Model | None) -> Matcher:
+    records = encode(prepared.fields, prepared.sources, across=prepared.across, written=prepared.written)
+    return matcher_for(records, prepared.spec, model.fitting(records).parents if model else None)
 
 
 def matcher_for(records: Records, spec: Spec, parents: Parents | None = None) -> Matcher:

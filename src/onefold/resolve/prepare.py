@@ -1,6 +1,6 @@
 """The first half of a run: from tables to a complete plan and integer records."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -9,11 +9,12 @@ import polars as pl
 
 from onefold.arrays import Array, coded
 from onefold.cleaning import Cleaned, clean, without_placeholders
+from onefold.cleaning.acronyms import with_acronyms_written_out
 from onefold.cleaning.written import Written, written_columns
 from onefold.kernel import in_parallel
 from onefold.profiling import complete
 from onefold.rules import names_in
-from onefold.spec import Spec, check_spec, ignore
+from onefold.spec import Column, Spec, check_spec, ignore
 from onefold.tables import Table
 
 FLAGS = "cleaning_flags"
@@ -68,7 +69,7 @@ def prepare(tables: Sequence[Table], spec: Spec, *, across: bool, every_column: 
     prepared = Prepared(
         tuple(tables),
         spec,
-        without_placeholders(clean(spec, columns)),
+        without_placeholders([with_acronyms_written_out(field) for field in clean(spec, columns)]),
         across,
         written_columns(spec, columns, named),
     )
@@ -84,4 +85,32 @@ def _can_be_compared(field: Cleaned, prepared: Prepared) -> bool:
         return bool(present.any())
     return bool(
         np.count_nonzero(np.bincount(prepared.sources[present])) > 1 or (field.partner and present.any())
+    )
+
+
+def without_restated(prepared: Prepared, restated: Mapping[str, str], given: Spec) -> Prepared:
+    """Ignore the columns of each field that only restates another, unless the user's spec names them."""
+
+    def checked(columns: Mapping[str, Column]) -> dict[str, Column]:
+        return {
+            name: ignore(f"restates {restated[str(column.field)]}") if column.field in dropped else column
+            for name, column in columns.items()
+        }
+
+    spec, named = (
+        prepared.spec,
+        {*given.columns, *(name for s in given.sources.values() for name in s.columns)},
+    )
+    dropped = {f.name for f in prepared.fields if f.name in restated and named.isdisjoint(f.columns)}
+    sources = {
+        name: replace(source, columns=checked(source.columns)) for name, source in spec.sources.items()
+    }
+    return replace(
+        prepared,
+        spec=replace(spec, columns=checked(spec.columns), sources=sources),
+        fields=[
+            replace(f, partner=None) if f.partner in dropped else f
+            for f in prepared.fields
+            if f.name not in dropped
+        ],
     )
