@@ -177,7 +177,7 @@ def deliver(search: Callable[[Table], Found], rows: TableLike, unmatched: PathLi
         found = search(table)
         return found.for_caller(found.frame)
     check_outputs([unmatched], [table])
-    check_format(Path(unmatched))
+    check_format(unmatched)
     found = search(table)
     matched, rest = found.split()
     write_table(rest, unmatched, like=table)

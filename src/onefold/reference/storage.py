@@ -14,7 +14,7 @@ from isal.isal_zlib import crc32
 
 from onefold.arrays import Array
 from onefold.errors import TableError
-from onefold.tables import whole_file
+from onefold.tables import is_url, whole_file
 
 MAGIC = b"\x89onefold index\r\n"
 INDEX_VERSION = 1
@@ -25,7 +25,9 @@ ALIGNMENT = 64
 
 def is_index(path: object) -> bool:
     """Whether this is the path of a saved index, sound or not."""
-    if not isinstance(path, str | os.PathLike) or not Path(path).is_file() or not os.access(path, os.R_OK):
+    if not isinstance(path, str | os.PathLike) or is_url(path):
+        return False
+    if not Path(path).is_file() or not os.access(path, os.R_OK):
         return False
     with Path(path).open("rb") as stream:
         return stream.read(len(MAGIC)) == MAGIC

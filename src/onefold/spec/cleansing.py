@@ -6,6 +6,15 @@ from dataclasses import dataclass, field
 from onefold.concepts import Concept, concept_named
 from onefold.errors import SpecError, suggest
 from onefold.spec.strict import Strict
+from onefold.tables import hide_passwords
+
+
+def _refuse_password(file: str | None) -> None:
+    if file and (hidden := hide_passwords(file)) != file:
+        raise SpecError(
+            f"{hidden} holds a password, which would be saved with the plan. "
+            "Leave it out of the URL, and set PGPASSWORD or use ~/.pgpass."
+        )
 
 
 @dataclass(frozen=True)
@@ -19,6 +28,7 @@ class Reference(Strict):
     words: Mapping[str, str] = field(default_factory=dict)
 
     def check(self, headers: Collection[str], concepts: Mapping[str, Concept]) -> None:
+        _refuse_password(self.file)
         if bool(self.column) == bool(self.concept) or not (self.file or self.words):
             raise SpecError("A reference needs either `column` or `concept`, and a `file` or `words`.")
         if self.concept:
@@ -42,6 +52,7 @@ class Check(Strict):
     """A condition on one row, such as `birth_date < joined`."""
 
     def check(self) -> None:
+        _refuse_password(self.file)
         kinds = sum(map(bool, (self.file, self.digits, self.rule)))
         if kinds != 1 or bool(self.rule) == bool(self.columns):
             raise SpecError(

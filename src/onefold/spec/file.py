@@ -9,6 +9,7 @@ from typing import Any
 from onefold.errors import SpecError, suggest
 from onefold.spec.plan import SPEC_VERSION, Spec
 from onefold.spec.strict import Strict
+from onefold.tables import is_url
 
 SpecLike = Spec | str | Path | Mapping[str, Any]
 KINDS: list[Any] = Strict.__subclasses__()
@@ -49,7 +50,10 @@ def load_spec(spec: SpecLike | None) -> Spec:
 
 def _beside(entries: tuple[Any, ...], folder: Path) -> tuple[Any, ...]:
     """A file that a spec names is looked for beside the spec."""
-    return tuple(dataclasses.replace(one, file=one.file and str(folder / one.file)) for one in entries)
+    return tuple(
+        dataclasses.replace(one, file=str(folder / one.file)) if one.file and not is_url(one.file) else one
+        for one in entries
+    )
 
 
 def _spelled_out(data: Any) -> Any:

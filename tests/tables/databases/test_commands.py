@@ -57,6 +57,23 @@ def test_lookup_and_index(sqlite):
         assert sqlite.run("SELECT name FROM rest") == [("Airbus",)]
 
 
+def test_lookup_from_python_with_a_long_query(sqlite):
+    onefold.write_table(pl.DataFrame({"name": ["Boeing Company"]}), sqlite("firms"))
+    reference = sqlite.query("SELECT name" + " " * 300 + "FROM firms")
+    onefold.lookup(reference, pl.DataFrame({"name": ["Airbus"]}), unmatched=sqlite("rest"))
+    assert sqlite.run("SELECT name FROM rest") == [("Airbus",)]
+
+
+def test_a_spec_may_name_a_table_but_no_password(postgres, sqlite):
+    cities = pl.DataFrame({"city": ["LHR"]})
+    onefold.write_table(pl.DataFrame({"variant": ["lhr"], "standard": ["Lahore"]}), sqlite("words"))
+    Path("spec.toml").write_text(f"[[references]]\ncolumn = 'city'\nfile = '{sqlite('words')}'")
+    assert onefold.clean(cities, spec="spec.toml").records["city"].to_list() == ["Lahore"]
+    with pytest.raises(onefold.SpecError, match="PGPASSWORD") as caught:
+        onefold.dedupe(cities, spec={"references": [{"column": "city", "file": postgres("words")}]})
+    assert urlsplit(postgres.base).password not in str(caught.value)
+
+
 def test_a_link_keeps_types_and_no_password(postgres, capsys):
     onefold.write_table(onefold.generate(200).with_row_index("n"), postgres("people"))
     for name, half in (("a", 0), ("b", 1)):
