@@ -114,18 +114,24 @@ def methods(data: LookupSet, scanned: int) -> None:
         f"equals the scan (of {scanned})",
         "inputs a second",
         "times the scan",
+        "CPU ms each",
         "build",
     )
     for name, settings in METHODS.items():
         index, build, _ = timed(lambda s=settings: Index.build(data.reference, spec={"lookup": s}))
         part = data.head(scanned if name.startswith("full") else 20_000 if name.startswith("keys") else 2048)
         index.lookup(part.inputs.head(1))
-        found, wall, _ = timed(partial(index.lookup, part.inputs, min_confidence=0))
+        found, wall, processor = timed(partial(index.lookup, part.inputs, min_confidence=0))
         rows, rate = part.rows_of(found), part.inputs.height / wall
         if name.startswith("full"):
             truth, unit = rows, rate
         shares = part.is_right(rows[:, None]).mean(), (rows[:scanned] == truth).mean()
-        figures = f"{rate:,.1f}", f"{rate / unit:,.0f}", f"{build:.1f} s"
+        figures = (
+            f"{rate:,.1f}",
+            f"{rate / unit:,.0f}",
+            f"{processor / len(rows) * 1000:.3f}",
+            f"{build:.1f} s",
+        )
         print_row([name, f"{len(rows):,}", *(f"{share:.4f}" for share in shares), *figures])
 
 
