@@ -60,6 +60,7 @@ def match(
 ) -> None:
     from onefold.resolve import Options, dedupe, link
     from onefold.resolve.verbs import read_inputs
+    from onefold.spec import load_spec
     from onefold.tables import check_format, check_outputs, write_table
 
     options = Options(
@@ -71,9 +72,8 @@ def match(
     files = {"records": output, "golden": golden, "origins": origins, "kept": kept, "removed": removed}
     files |= {"mailing": mailing, "pairs": pairs}
     paths = {name: path for name, path in files.items() if path}
-    check_outputs(
-        [*paths.values(), joined, report, save_model], [*inputs, *(suppress or []), spec, rules, model]
-    )
+    read = [*inputs, *(suppress or []), spec, rules, model, *load_spec(spec).files]
+    check_outputs([*paths.values(), joined, report, save_model], read)
     for path in filter(None, [*paths.values(), joined]):
         check_format(path)
     _check_options(len(inputs), joined, join, report)

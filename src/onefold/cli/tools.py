@@ -58,8 +58,7 @@ def clean(
     given, files = load_spec(spec), dict(text.partition("=")[::2] for text in reference or ())
     if not all(files.values()) or len(files) < len(reference or ()):
         raise SpecError("Give --reference once for each column or concept, as in city=cities.csv.")
-    named = [one.file for one in given.references] + [one.file for one in given.checks]
-    check_outputs([output, changes], [table, spec, *files.values(), *named])
+    check_outputs([output, changes], [table, spec, *files.values(), *given.files])
     for path in filter(None, (output, changes)):
         check_format(path)
     read = read_table(table, sheet=sheet)

@@ -18,9 +18,11 @@ from onefold.cleaning.written import Written
 from onefold.concepts import CONCEPTS
 from onefold.concepts.spelling import words
 from onefold.errors import SpecError, suggest
-from onefold.resolve.prepare import FLAGS, Prepared, prepare
+from onefold.resolve.prepare import Prepared, prepare
 from onefold.spec import Reference, Spec, SpecLike, load_spec
 from onefold.tables import TableLike, free_name, read_table, to_caller
+
+FLAGS = "cleaning_flags"
 
 CHANGE = {"row": pl.Int64, **dict.fromkeys(("column", "before", "after", "step", "reason"), pl.String)}
 

@@ -17,8 +17,6 @@ from onefold.rules import names_in
 from onefold.spec import Column, Spec, check_spec, ignore
 from onefold.tables import Table
 
-FLAGS = "cleaning_flags"
-
 
 @dataclass(frozen=True, eq=False)
 class Prepared:
@@ -59,8 +57,6 @@ def prepare(tables: Sequence[Table], spec: Spec, *, across: bool, every_column: 
     check_spec(spec, {source: text.columns for source, text in texts.items()})
     headers = {name for text in texts.values() for name in text.columns}
     named = headers if every_column else names_in(spec, headers)
-    if FLAGS in headers:
-        spec = replace(spec, columns={FLAGS: ignore("an earlier result"), **spec.columns})
     encoded = iter(
         in_parallel(coded, [column for text in texts.values() for column in text], pl.Series.estimated_size)
     )

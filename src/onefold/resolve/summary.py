@@ -10,6 +10,7 @@ from onefold.decision import MATCH
 from onefold.resolve.outputs import Outputs
 from onefold.resolve.prepare import Prepared
 from onefold.resolve.run import Run, probability
+from onefold.rules import method_of
 
 ENOUGH_ODDS = 1.5
 
@@ -85,7 +86,7 @@ def summarise(outputs: Outputs) -> Summary:
     if run.prepared.across and len(run.entity_ids):
         kinds = ("has duplicates", "is free of duplicates")
         verdicts = (f"{t.name} {kinds[int(u)]}" for t, u in zip(tables, run.matching.unique, strict=True))
-        notes.append(f"Taken as given: {'; '.join(verdicts)}. `unique` in the spec overrules this.")
+        notes.append(f"By the matches found, {'; '.join(verdicts)}. `unique` in the spec overrules this.")
     if len(run.entity_ids) > 1 and _too_little(run):
         notes.append(
             "These columns hold too little to tell rows apart: even equal rows may be different entities. "
@@ -147,6 +148,8 @@ def _estimates(run: Run) -> tuple[float | None, float | None]:
 
 def _too_little(run: Run) -> bool:
     """Whether most rows could not be sure of a copy of themselves."""
+    if method_of(run.model.spec) != "learned":
+        return False
     some = np.arange(0, len(run.matcher.records), max(len(run.matcher.records) // 1000, 1))
     odds = run.matcher.odds(run.matcher.compare(pack_pairs(some, some)), run.model)
     return bool(np.median(odds.plain) < ENOUGH_ODDS)

@@ -125,6 +125,11 @@ class Spec(Strict):
     def id_of(self, source: str) -> str | None:
         return self.source(source).id or self.id
 
+    @property
+    def files(self) -> list[Any]:
+        """The tables that the spec itself reads, which no output may overwrite."""
+        return [one.file for one in self.references] + [one.file for one in self.checks]
+
     def save(self, path: str | Path) -> None:
         """Write the spec as a TOML file."""
         import tomli_w
