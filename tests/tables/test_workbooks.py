@@ -65,6 +65,12 @@ def test_a_wrong_sheet(read, sheet, fix):
         read(workbook(SHEETS), "a.xlsx", sheet=sheet)
 
 
+def test_a_cover_sheet_is_passed_over(read):
+    people = [["name", "city"], ["Ann", "Leeds"], ["Bo", "York"]]
+    sheets = {"Read me": [["Donor export"], ["Ask the office before use"]], "People": people}
+    assert read(workbook(sheets), "a.xlsx").frame["name"].to_list() == ["Ann", "Bo"]
+
+
 def test_a_workbook_under_another_name_is_read(read):
     assert read(workbook(SHEETS), "a.csv").frame.item() == "Ann"
 

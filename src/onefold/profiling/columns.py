@@ -8,7 +8,10 @@ from onefold.profiling.facts import Seen
 from onefold.spec import Column, ignore
 
 ROW_ID, CONSTANT = "a row id", "the same in every row"
-OURS = r"^(?:entity id|entity size|match probability|household id|true entity|suppressed|cleaning flags)(?: \d+)?$"
+OURS = (
+    r"^(?:entity id|entity size|match probability|household id|"
+    r"true entity|suppressed|cleaning flags)(?: \d+)?$"
+)
 BOOKKEEPING = (
     r"\b(?:source|batch|file ?name|created|updated|modified|loaded|imported|inserted|ingested|extracted|"
     r"timestamp|(?:load|import|update|create|entry|insert) (?:date|time|ts|dt))\b"

@@ -23,7 +23,7 @@ _STYLES = "xl/styles.xml"
 
 
 def read_workbook(content: bytes, sheet: str | int | None) -> tuple[pl.DataFrame, list[str]]:
-    """Read `sheet` (a name, or a number from 1), or else the first visible sheet that holds anything."""
+    """Read `sheet` (a name, or a number from 1), or else the first visible sheet that holds a table."""
     try:
         pads_zeros = zipfile.is_zipfile(io.BytesIO(content)) and _inspect(content)
         workbook = CalamineWorkbook.from_filelike(io.BytesIO(content))
@@ -60,6 +60,17 @@ def _inspect(content: bytes) -> bool:
     return re.search(f'formatCode="{_ZEROS}"'.encode(), styles) is not None
 
 
+def _first_table(workbook: CalamineWorkbook, names: list[str]) -> str:
+    """Pass over a cover sheet, which is empty or holds a few lines of text."""
+    filled = []
+    for name in names:
+        sheet = workbook.get_sheet_by_name(name, load_merged_cells=False)
+        if sheet.height > (2 if sheet.width > 1 else 20):
+            return name
+        filled += [name] if sheet.height else []
+    return [*filled, names[-1]][0]
+
+
 def _choose(workbook: CalamineWorkbook, sheet: str | int | None) -> tuple[str, list[str]]:
     names = workbook.sheet_names
     if isinstance(sheet, str) and sheet in names:
@@ -73,15 +84,9 @@ def _choose(workbook: CalamineWorkbook, sheet: str | int | None) -> tuple[str, l
         for each in workbook.sheets_metadata
         if each.typ == SheetTypeEnum.WorkSheet and each.visible == SheetVisibleEnum.Visible
     ]
-    # The last is taken on trust, so that the usual lone sheet is not parsed twice.
-    filled = (
-        name
-        for name in visible
-        if name == visible[-1] or workbook.get_sheet_by_name(name, load_merged_cells=False).height
-    )
-    name = next(filled, None)
-    if name is None:
+    if not visible:
         raise TableError("it has no visible sheet. Name one with --sheet.")
+    name = _first_table(workbook, visible) if len(visible) > 1 else visible[0]  # a lone sheet is parsed once
     others = [f'"{other}"' for other in visible if other != name]
     return name, [f'Read sheet "{name}", not {some(others)}; --sheet chooses another.'] if others else []
 
