@@ -27,6 +27,14 @@ TABLES = {
         1,Mr D. Fenwick,5 Abbey Road,01632 960114
         2,Mrs D. Fenwick,5 Abbey Road,01632 960114
         1,Mr David Fenwick,5 Abbey Rd,+44 1632 960114""",
+    "people and firms in one column": """entity,name,street,phone
+        1,Mary Cole,8 Dock Road,01632 960200
+        2,Cole Dental Limited,8 Dock Road,01632 960200
+        3,Cole Property Limited,8 Dock Road,01632 960200
+        2,COLE DENTAL LTD.,8 Dock Rd,01632 960200
+        4,John Evans,3 Park Lane,01632 960311
+        5,Susan Hill,70 Mill Street,01632 960457
+        4,Mr John Evans,3 Park Ln,""",
     "swapped names": """entity,first name,last name,dob
         1,Kofi,Brandt,1971-12-09
         1,Brandt,Kofi,1971-12-09

@@ -24,7 +24,16 @@ ORGANISATION_WORDS = (
 )
 
 
-def _clean(values: pl.Series) -> pl.Series:
+FIRM = (
+    r"(?i)\w\W+(?:inc|incorporated|corp|corporation|company|ltd|limited|"
+    r"llc|llp|plc|pty|gmbh|sarl|srl|& co)\W*$|"
+    r"\w\W+(?:university|college|school|hospital|foundation|"
+    r"council|association|society|holdings|services)\b"
+)
+"""What marks a firm among the names of people."""
+
+
+def clean_firm(values: pl.Series) -> pl.Series:
     # Dots go first, so that "S.A." and "I.B.M." are single words.
     text = words(values.str.replace_all(r"\b(\w)\.", "$1"), ABBREVIATIONS)
     return text.str.replace_all(rf"(?: (?:{'|'.join(LEGAL_FORMS.split())}))+\b", "")
@@ -43,8 +52,25 @@ register_concept(
             sure=0.45,
             admits=lambda facts: facts.words < 14,
         ),
-        clean=_clean,
+        clean=clean_firm,
         odds=Odds(chance=0.001, inexact=0.4, differ=0.08, related=0.5),
         swaps_with="organisation",
+    )
+)
+register_concept(
+    Concept(
+        "firm_name",
+        "The name of a row that is a firm, in a list that is mostly of people.",
+        measure="text",
+        clean=clean_firm,
+        odds=Odds(chance=1e-5, inexact=0.3, differ=0.01, related=0.02, personal=True),
+    )
+)
+register_concept(
+    Concept(
+        "party",
+        "Whether a row is a person or a firm, read from a column of names that holds both.",
+        measure="exact",
+        odds=Odds(chance=0.6, inexact=0, differ=0.002, related=0, personal=True),
     )
 )

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 import polars as pl
 
 from onefold.concepts.lexicon import listed, nickname_pairs, word_list
-from onefold.concepts.organisation import ORGANISATION_WORDS
+from onefold.concepts.organisation import FIRM, ORGANISATION_WORDS, clean_firm
 from onefold.concepts.registry import Concept, Odds, Signs, pattern, register_concept
 from onefold.concepts.spelling import meaningful, standard_forms, without, words
 
@@ -81,6 +81,18 @@ def _family(values: pl.Series) -> Mapping[str, pl.Series]:
 
 
 def _full(values: pl.Series) -> Mapping[str, pl.Series]:
+    is_firm = values.str.contains(FIRM)
+    if not is_firm.any():
+        return _personal(values)
+    party = is_firm.replace_strict({True: "firm", False: "person"}, return_dtype=pl.String)
+    firms = {
+        "firm_name": clean_firm(without(values, ~is_firm)),
+        "party": without(party, words(values).is_null()),
+    }
+    return {**_personal(without(values, is_firm)), **firms}
+
+
+def _personal(values: pl.Series) -> Mapping[str, pl.Series]:
     # A hyphen holds a double name together; a remark in brackets is no part of it.
     plain = values.str.replace_all(r"\([^)]*\)", " ").str.replace_all(r"(\w\w)-(\w\w)", "$1$2")
     halves = plain.str.replace("[，、]", ",").str.splitn(",", 2)
