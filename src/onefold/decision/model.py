@@ -9,6 +9,7 @@ import numpy as np
 
 from onefold.cleaning import Records
 from onefold.comparison import Parents
+from onefold.decision.lesson import Lesson
 from onefold.decision.likeness import Likeness
 from onefold.decision.priors import CONTEXTS
 from onefold.decision.weights import Weights
@@ -17,7 +18,8 @@ from onefold.measures import LEVEL_COUNT
 from onefold.spec import Spec, load_spec, read_text, to_data
 from onefold.tables import whole_file
 
-MODEL_VERSION = 1
+MODEL_VERSION = 2
+"""Version 2 adds the lesson. A model without one is saved as version 1."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,6 +32,7 @@ class Model:
     parents: Parents
     weights: Weights
     likeness: Likeness | None
+    lesson: Lesson | None = None
 
     def fitting(self, records: Records) -> "Model":
         """The same model for the fields of `records`, all of which it must know."""
@@ -43,7 +46,7 @@ class Model:
                 )
         parents = {name: {p: s for p, s in self.parents[name].items() if p in measures} for name in measures}
         weights = Weights(self.weights.shares, self.weights.tables[:, order], self.weights.usual[order])
-        return Model(self.spec, measures, parents, weights, self.likeness)
+        return Model(self.spec, measures, parents, weights, self.likeness, self.lesson)
 
     def to_json(self) -> str:
         fields = {
@@ -58,12 +61,13 @@ class Model:
         return json.dumps(
             {
                 "format": "onefold model",
-                "version": MODEL_VERSION,
+                "version": MODEL_VERSION if self.lesson else 1,
                 "spec": to_data(self.spec),
                 "shares": self.weights.shares.tolist(),
                 "likeness": self.likeness and asdict(self.likeness),
                 "fields": fields,
             }
+            | ({"lesson": self.lesson.to_data()} if self.lesson else {})
         )
 
     @staticmethod
@@ -103,4 +107,5 @@ def _from_data(data: dict[str, Any]) -> Model:
         {name: dict(field["follows"]) for name, field in fields.items()},
         weights,
         data["likeness"] and Likeness(**data["likeness"]),
+        Lesson.from_data(data["lesson"]) if "lesson" in data else None,
     )

@@ -125,7 +125,7 @@ class GuidedMatcher(Matcher):
             likely = links.weights > 0
             pairs = links.pairs[likely]
             entities = closure(
-                Links(pairs, hardened(pairs, links.weights[likely])), self._sides(unique), constraints
+                Links(pairs, hardened(pairs, links.weights[likely])), self.sides(unique), constraints
             )
         else:
             links = Links(links.pairs, hardened(links.pairs, links.weights))

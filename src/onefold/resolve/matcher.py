@@ -24,6 +24,7 @@ from onefold.decision import (
     rivals,
     stresses,
 )
+from onefold.decision.lesson import similarity_vectors, vector_names
 from onefold.decision.stated import Scale
 from onefold.kernel import in_parallel, slices
 from onefold.measures.tokens import Vectors
@@ -77,6 +78,7 @@ class Matcher:
         threshold = spec.threshold or 0.5
         self.cut = float(np.log(threshold / (1 - threshold)))
         """The log odds from which a pair matches."""
+        self.doubt, self.settled = DOUBT, Constraints()
 
     @cached_property
     def comparer(self) -> Comparer:
@@ -160,8 +162,11 @@ class Matcher:
     def outcomes(self, pairs: Array, log_odds: Array, together: Array) -> Array:
         """Each pair's position in `OUTCOMES`. It is a maybe if it is close, or grouping overruled it."""
         margin = log_odds - self.cut
+        sure = [np.isin(pairs, self.settled.together), np.isin(pairs, self.settled.apart)]
         return np.select(
-            [together & (margin >= DOUBT), together | (margin > -DOUBT)], [MATCH, MAYBE], NO_MATCH
+            [*sure, together & (margin >= self.doubt), together | (margin > -self.doubt)],
+            [MATCH, NO_MATCH, MATCH, MAYBE],
+            NO_MATCH,
         )
 
     def is_likely(self, pairs: Array, model: Model) -> Array:
@@ -209,10 +214,20 @@ class Matcher:
                 plain = if_close = likeness.log_odds(
                     cosines[part], (crowds[left] + crowds[right]) / 2, plain, clash
                 )
+            if model.lesson and (model.lesson.weights or model.lesson.trees):
+                vectors = self.similarities(compared, plain, part)
+                shift = model.lesson.shift(vector_names(self.records), vectors)
+                plain, if_close = plain + shift, if_close + shift
             odds.plain[part], odds.if_close[part] = plain, if_close
 
         in_parallel(weigh, slices(len(compared.pairs)))
         return odds
+
+    def similarities(self, compared: Compared, log_odds: Array, part: slice = slice(None)) -> Array:
+        """The vectors that labels are learned from, for the `part` of the pairs that has these odds."""
+        levels, cosines = compared.levels[part], None if compared.cosines is None else compared.cosines[part]
+        commonness = self.witness.observe(*unpack_pairs(compared.pairs[part]), levels).commonness
+        return similarity_vectors(self.records, levels, commonness, cosines, log_odds)
 
     def match(self, model: Model, stated: list[bool | None], constraints: Constraints) -> Matching:
         """Group the records. `stated` says of each source whether it is unique, or None to find out."""
@@ -220,6 +235,7 @@ class Matcher:
         odds = self.odds(self.candidates, model)
         unique = self._unique(model, odds.plain, stated)
         cut = self.cut
+        self.doubt = DOUBT * (model.lesson.width if model.lesson else 1)
 
         def weights(odds: Odds) -> Array:
             against = np.minimum(odds.if_close - cut, 0)
@@ -242,9 +258,9 @@ class Matcher:
     def _group(
         self, links: Links, weigh: Callable[[Array], Array], unique: Array, constraints: Constraints
     ) -> Entities:
-        return cluster(links, weigh, self._sides(unique), constraints)
+        return cluster(links, weigh, self.sides(unique), constraints)
 
-    def _sides(self, unique: Array) -> Array:
+    def sides(self, unique: Array) -> Array:
         """For each record, its source's bit if an entity may take only one row of that source."""
         bits: Array = np.where(unique, 1 << np.minimum(np.cumsum(unique) - unique, 62), 0)[
             self.records.sources
