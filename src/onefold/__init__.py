@@ -9,10 +9,12 @@ if TYPE_CHECKING:
     from onefold.errors import OnefoldError, SpecError, TableError
     from onefold.evaluation import evaluate
     from onefold.generation import generate
+    from onefold.labels import LabelError
     from onefold.measures import register_similarity
     from onefold.reference import Index, Match, lookup
     from onefold.resolve import Result, dedupe, link, profile
     from onefold.resolve.cleanse import Cleansed, clean
+    from onefold.resolve.reviewing import Review, review
     from onefold.spec import Spec
     from onefold.tables import read_table, write_table
 
@@ -23,10 +25,12 @@ _EXPORTS = {
     "errors": "OnefoldError SpecError TableError",
     "evaluation": "evaluate",
     "generation": "generate",
+    "labels": "LabelError",
     "measures": "register_similarity",
     "reference": "Index Match lookup",
     "resolve": "Result dedupe link profile",
     "resolve.cleanse": "Cleansed clean",
+    "resolve.reviewing": "Review review",
     "spec": "Spec",
     "tables": "read_table write_table",
 }
@@ -34,11 +38,13 @@ __all__ = [
     "Cleansed",
     "Concept",
     "Index",
+    "LabelError",
     "Match",
     "Model",
     "Odds",
     "OnefoldError",
     "Result",
+    "Review",
     "Signs",
     "Spec",
     "SpecError",
@@ -53,6 +59,7 @@ __all__ = [
     "read_table",
     "register_concept",
     "register_similarity",
+    "review",
     "write_table",
 ]
 

@@ -5,7 +5,18 @@ from typing import Annotated
 
 from typer import Option
 
-from onefold.cli.options import Id, Inputs, ModelFile, RulesFile, Sheet, Sources, SpecFile, Threshold
+from onefold.cli.options import (
+    Id,
+    Inputs,
+    Labels,
+    ModelFile,
+    Precision,
+    RulesFile,
+    Sheet,
+    Sources,
+    SpecFile,
+    Threshold,
+)
 from onefold.cli.terminal import progress_bar, say
 
 
@@ -23,6 +34,8 @@ def explain(
     rules: RulesFile = None,
     threshold: Threshold = None,
     model: ModelFile = None,
+    labels: Labels = None,
+    precision: Precision = None,
 ) -> None:
     """Say why two rows are, or are not, one entity."""
     from onefold import resolve
@@ -30,6 +43,7 @@ def explain(
     options = resolve.Options(
         id=id, source=source, sheet=sheet, spec=spec, rules=rules, threshold=threshold, model=model
     )
+    options |= resolve.Options(labels=labels, precision=precision)
     with progress_bar():
         explanation = (resolve.link if link else resolve.dedupe)(*inputs, **options).explain(*rows)
     say(explanation.lines(), sys.stdout)

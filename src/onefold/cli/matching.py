@@ -8,9 +8,11 @@ from typer import Context, Option
 from onefold.cli.options import (
     Id,
     Inputs,
+    Labels,
     ModelFile,
     Output,
     Place,
+    Precision,
     RulesFile,
     Sheet,
     Sources,
@@ -34,6 +36,8 @@ def match(
     rules: RulesFile = None,
     threshold: Threshold = None,
     model: ModelFile = None,
+    labels: Labels = None,
+    precision: Precision = None,
     households: Annotated[bool, Option("--households", help="Add a household_id.")] = False,
     priority: Annotated[
         str | None, Option(metavar="A,B", help="The inputs whose rows survive, the most trusted first.")
@@ -69,10 +73,11 @@ def match(
     options |= Options(
         households=households or bool(mailing), priority=priority, suppress=suppress, level=level
     )
+    options |= Options(labels=labels, precision=precision)
     files = {"records": output, "golden": golden, "origins": origins, "kept": kept, "removed": removed}
     files |= {"mailing": mailing, "pairs": pairs}
     paths = {name: path for name, path in files.items() if path}
-    read = [*inputs, *(suppress or []), spec, rules, model, *load_spec(spec).files]
+    read = [*inputs, *(suppress or []), *(labels or []), spec, rules, model, *load_spec(spec).files]
     check_outputs([*paths.values(), joined, report, save_model], read)
     for path in filter(None, [*paths.values(), joined]):
         check_format(path)

@@ -39,6 +39,18 @@ Sheet = Annotated[
 SpecFile = Annotated[Path | None, Option("--spec", help="A TOML file that overrides any part of the plan.")]
 RulesFile = Annotated[Path | None, Option("--rules", help="A file of match, maybe and never rules.")]
 ModelFile = Annotated[Path | None, Option("--model", help="Use a saved model instead of learning one.")]
+Labels = Annotated[
+    list[Place] | None,
+    Option(
+        "--labels",
+        metavar="TABLE",
+        help="Answers from `review`, or pairs of ids. Can be given several times.",
+    ),
+]
+Precision = Annotated[
+    float | None,
+    Option("--precision", metavar="P", help="A goal such as 0.99, for which the threshold is chosen."),
+]
 Threshold = Annotated[
     float | None,
     Option("--threshold", metavar="P", help="The probability from which rows match.  [default: 0.5]"),

@@ -10,6 +10,9 @@ SAME, DIFFERENT, UNSURE, WITHDRAWN = "same", "different", "unsure", "withdrawn"
 ABOUT_ROWS, ABOUT_ENTITIES = "rows", "entities"
 """What was asked: whether two rows are one, or two entities for which those rows stand."""
 AUDIT_PRECISION, AUDIT_RECALL = "precision audit", "recall audit"
+AUDITS = (AUDIT_PRECISION, AUDIT_RECALL)
+BY_HAND = "entity view"
+"""Not asked at all: one of the labels that a split or a join is made of."""
 COLUMNS = (
     *("source_a", "key_a", "source_b", "key_b", "label", "who", "when"),
     *("asked", "weight", "content_a", "content_b", "version"),

@@ -51,6 +51,12 @@ class RowFinder:
         self._contents: dict[int, pl.Series] = {}
         self._found: dict[tuple[RowRef, int], int | None] = {}
 
+    def prepare(self) -> None:
+        """Hash the tables without ids now, so that `name` never has to wait."""
+        for table, column in enumerate(self._ids):
+            if not column or self._texts[table][column].has_nulls():
+                self._all_contents(table)
+
     def name(self, row: int) -> RowRef:
         table = bisect_right(self._starts, row) - 1
         number, column = row - self._starts[table], self._ids[table]

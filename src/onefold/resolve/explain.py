@@ -8,6 +8,7 @@ import numpy as np
 from onefold.arrays import Array, is_among, unpack_pairs
 from onefold.cleaning.joint import joint_rows
 from onefold.errors import SpecError, suggest
+from onefold.labels import DIFFERENT, UNSURE
 from onefold.report import Explanation, Link, Term
 from onefold.resolve.run import Run, probability
 from onefold.resolve.weighing import Weighed
@@ -72,7 +73,7 @@ def explain(run: Run, a: int, b: int) -> Explanation:
         )
     rows, of_row = np.array([a, b]), run.matcher.records.of_row
     weighed = Weighed(run, of_row[rows[:1]], of_row[rows[1:]])
-    terms = [_with_values(run, term, a, b) for term in weighed.terms(0)]
+    terms = [with_values(run, term, a, b) for term in weighed.terms(0)]
     counted = {name for field in run.matcher.records.fields for name in field.columns}
     columns = dict.fromkeys(name for table in run.prepared.tables for name in table.frame.columns)
     terms += [
@@ -99,6 +100,10 @@ def explain(run: Run, a: int, b: int) -> Explanation:
         reason = _why_apart(run, rows, matches, compared, links)
     if weighed.rules[0]:
         reason = f'The rule "{weighed.rules[0]}" fired. {reason}'
+    if run.answers and (label := run.answers.about(a, b)) and label.answer != UNSURE:
+        reason = f'They are labelled "{label.answer}"{f" by {label.who}" * bool(label.who)}, which binds.'
+    elif run.answers and not together and _parted_by_label(run, rows):
+        reason = 'Two rows of their entities are labelled "different", which keeps the entities apart.'
     first, second = row_names(run, rows)
     return Explanation(
         (first, second),
@@ -114,7 +119,13 @@ def explain(run: Run, a: int, b: int) -> Explanation:
     )
 
 
-def _with_values(run: Run, term: Term, a: int, b: int) -> Term:
+def _parted_by_label(run: Run, rows: Array) -> bool:
+    assert run.answers
+    parted = np.sort(run.entity_ids[run.answers.rows(DIFFERENT)].T)
+    return bool((parted == np.sort(run.entity_ids[rows])).all(axis=1).any())
+
+
+def with_values(run: Run, term: Term, a: int, b: int) -> Term:
     if term.field is None:
         return term
     field = run.prepared.fields[term.field]

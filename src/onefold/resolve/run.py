@@ -14,6 +14,7 @@ from onefold.spec import Spec
 
 if TYPE_CHECKING:
     from onefold.merging import Merger
+    from onefold.resolve.labelled import Answers
 
 
 def probability(log_odds: Array) -> Array:
@@ -27,6 +28,7 @@ class Run:
     matcher: Matcher
     model: Model
     matching: Matching
+    answers: "Answers | None" = None
 
     @property
     def spec(self) -> Spec:

@@ -9,10 +9,12 @@ from typing import Any, TypedDict, Unpack
 
 from onefold.decision import Model
 from onefold.errors import SpecError, suggest
+from onefold.labels import LabelsLike, read_labels
 from onefold.progress import announce
 from onefold.resolve.job import plan, resolve
 from onefold.resolve.joint import part_joint_names
 from onefold.resolve.result import Result
+from onefold.resolve.run import Run
 from onefold.resolve.warm import warm_up
 from onefold.spec import Spec, SpecLike, load_spec, read_text
 from onefold.tables import Table, TableLike, read_tables
@@ -35,6 +37,10 @@ class Options(TypedDict, total=False):
     """The probability from which rows are one entity; 0.5 by default."""
     model: Model | str | Path | None
     """Weights learned earlier, to use in place of learning."""
+    labels: LabelsLike | None
+    """Answers about pairs of rows, which bind the result and correct the weights."""
+    precision: float | None
+    """A goal for the share of merged pairs that are right. It chooses the threshold."""
     households: bool | None
     """Whether to add a `household_id`."""
     priority: str | Sequence[str] | None
@@ -61,8 +67,6 @@ def dedupe(*tables: TableLike, **options: Unpack[Options]) -> Result:
 
 def link(*tables: TableLike, **options: Unpack[Options]) -> Result:
     """Like `dedupe`, but two rows of one table come together only through a row of another."""
-    if len(tables) < 2:
-        raise SpecError("A link needs two or more tables. To find the duplicates in one, use dedupe.")
     return _resolve(tables, options, across=True)
 
 
@@ -78,9 +82,24 @@ def profile(*tables: TableLike, link: bool = False, **options: Unpack[Options]) 
 
 
 def _resolve(tables: Sequence[TableLike], options: Options, *, across: bool) -> Result:
-    read, spec, model = gather(tables, options)
-    lists, level = _suppression_lists(options)
-    run = part_joint_names(resolve(read, spec, across=across, model=model).run)
+    read, spec, model = gather(tables, options, across=across)
+    labels, precision = read_labels(options.get("labels")), options.get("precision")
+    lists = suppression_lists(options)
+    if not labels and precision is None:
+        return finish(
+            part_joint_names(resolve(read, spec, across=across, model=model).run), options, lists, spec, model
+        )
+    from onefold.resolve.labelled import check_goal, with_labels
+
+    check_goal(precision, spec)
+    run = resolve(read, spec, across=across, model=model).run
+    announce("Learning from the labels", 0.8)
+    return finish(with_labels(run, labels, precision), options, lists, spec, model)
+
+
+def finish(run: Run, options: Options, lists: list[Table], spec: Spec, model: Model | None) -> Result:
+    """Add the households and the suppression that were asked for."""
+    level = options.get("level") or "person"
     verdicts = None
     if options.get("households") or level != "person":
         run.merger.check_addresses()
@@ -92,20 +111,26 @@ def _resolve(tables: Sequence[TableLike], options: Options, *, across: bool) -> 
     return Result(run, households=bool(options.get("households")), suppressed=verdicts)
 
 
-def _suppression_lists(options: Options) -> tuple[list[Table], str]:
+def suppression_lists(options: Options) -> list[Table]:
     given, level = options.get("suppress"), options.get("level")
     lists: list[Any] = list(given) if isinstance(given, list | tuple) else [] if given is None else [given]
     if level and level not in LEVELS:
         raise SpecError(f'Unknown level "{level}". {suggest(level, LEVELS)}')
     if level and not lists:
         raise SpecError("--level says whom a do-not-contact list takes out. Give that list with --suppress.")
-    return read_tables(lists), level or "person"
+    return read_tables(lists)
 
 
-def gather(tables: Sequence[TableLike], options: Options) -> tuple[list[Table], Spec, Model | None]:
+def gather(
+    tables: Sequence[TableLike], options: Options, *, across: bool = False
+) -> tuple[list[Table], Spec, Model | None]:
     """Check the options, and read the tables and the files that steer the run."""
     for name in options.keys() - Options.__annotations__:
         raise SpecError(f'Unknown option "{name}". {suggest(name, Options.__annotations__)}')
+    if across and len(tables) < 2:
+        raise SpecError("A link needs two or more tables. To find the duplicates in one, use dedupe.")
+    if options.get("precision") is not None and options.get("threshold") is not None:
+        raise SpecError("A precision goal chooses the threshold. Give --precision or --threshold, not both.")
     if not tables:
         raise SpecError("No table was given. Pass a path or a frame.")
     spec = load_spec(options.get("spec"))
