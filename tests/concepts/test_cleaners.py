@@ -25,7 +25,7 @@ def elements(concept, *values):
         ("street", ["12 North Elm Street, Apt. 4", "12 N. ELM ST #4", "12\u00a0n elm st unit 4"]),
         ("street", ["Hauptstraße 5", "Hauptstr. 5", "Haupt Strasse 5"]),
         ("family_name", ["Muñoz", "MUNOZ", "Mun\u0303oz", "Ｍｕｎｏｚ "]),
-        ("gender", ["F", "female", "Frau", "weiblich"]),
+        ("gender", ["F", "female", "Frau", "weiblich", "2"]),
         ("organisation", ["The Halden & Roe Co., Ltd.", "halden and roe limited"]),
         ("organisation", ["Natl. Univ. of Oslo", "National University Oslo"]),
         ("quantity", ["0.5 kg", "500g", "0,5kg"]),

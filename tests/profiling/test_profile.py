@@ -74,6 +74,13 @@ def test_an_author_is_not_the_subject_of_a_book_list():
     assert onefold.profile(books).subject == "things"
 
 
+def test_a_firm_with_one_contact_is_the_subject_and_one_with_many_is_not():
+    contacts = ["Mary Evans", "John Hill", "Susan Cole", "Peter Young"]
+    vendors = pl.DataFrame({"vendor": ["Elm Ltd", "Oak Inc", "Ash LLC", "Yew plc"], "contact": contacts})
+    assert onefold.profile(vendors).subject == "things"
+    assert onefold.profile(vendors.with_columns(vendor=pl.col("vendor").gather([0, 0, 0, 1]))).subject == "people"
+
+
 def test_the_spec_overrides_a_part_and_the_rest_is_inferred(customers):
     spec = {"columns": {"email": "ignore", "phone": {"measure": "exact"}, "customer_id": "identifier"}}
     found = onefold.profile(customers, spec=spec).columns

@@ -37,8 +37,9 @@ def _first_word(values: pl.Series) -> pl.Series:
 def _gender(values: pl.Series) -> pl.Series:
     text = words(values)
     known = text.replace_strict(GENDERS, default=None, return_dtype=pl.String)
-    # Codes such as 1 and 2 stay as they are; "u" and "other" say nothing.
-    return known.fill_null(without(text, ~text.str.contains("^[12]$")))
+    # 1 and 2 are the codes of ISO 5218. Which of 0 and 1 is which differs, so those stay as they are.
+    codes = {"1": "m", "2": "f"} if (text == "2").any() else {"0": "0", "1": "1"}
+    return known.fill_null(text.replace_strict(codes, default=None, return_dtype=pl.String))
 
 
 def _titled(text: pl.Series) -> tuple[pl.Series, pl.Series]:

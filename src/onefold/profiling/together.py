@@ -85,6 +85,11 @@ def is_about_people(reading: Reading) -> bool:
     things = reading.of(*NAMES_OF_THINGS)
     if named < 0.6 * max((s.facts.filled / s.facts.rows for s in things), default=0):
         return False
+    # A firm that comes first and has one contact, where a list of contacts has several for a firm.
+    firms = [s for s in reading.of("organisation") if s.position < min(name.position for name in names)]
+    whole = reading.of("full_name") or any(has_words(s.facts, "contact") for s in names)
+    if whole and any(s.facts.distinct > 0.75 * max(name.facts.distinct for name in names) for s in firms):
+        return False
     if any(has_words(s.facts, "first|last|given|family|surname|vorname|nachname") for s in names):
         return True
     # A list of books names its authors, but there are more titles than authors.
