@@ -61,6 +61,7 @@ def test_each_measure_gives_its_example(name):
         ("street", "elm st", "12 elm st", "number left out"),
         ("street", "12 elm st", "408 elm st", "other number"),
         ("street", "12 elm st", "12 harbour rd", "different"),
+        ("street", "12 elm st", "po box 12", "one is a post box"),
         ("date", "19840302", "19840203", "one slip"),
         ("date", "19840000", "19840203", "same year"),
         ("date", "19850000~", "19840203", "same year"),

@@ -66,6 +66,11 @@ TABLES = {
         3,Pike's Cycles,Unit 2 Station Yard,Leominster,01632 960129
         4,Venn Upholstery,Unit 3 Station Yard,Leominster,01632 960347
         3,Pikes Cycle Shop,"Unit 2, Station Yd",Leominster,01632 960129""",
+    "a vendor that moved": """entity,vendor,street,city,tax id
+        1,Walton Gomez Ltd,16 Colleen Valley,Leeds,98-0055866
+        1,Walton & Gomez,408 Harbour Road,Hull,980055866
+        2,Fenwick Dairy,9 Moor Lane,York,75-4291031
+        3,Ellison Print,80 Richard Walk,Leeds,34-8873696""",
     "parts": """entity,part no,description,mfr,unit cost
         1,HB-M8x40-ZP,Hex bolt M8 x 40 zinc plated,Boltwell,$0.18
         1,HBM8X40ZP,"BOLT, HEX, M8X40, ZINC",Boltwell Co.,0.19

@@ -3,7 +3,7 @@
 from onefold.decision.competition import compete, leftover_bonus, rivals
 from onefold.decision.evidence import Evidence, Witness
 from onefold.decision.learning import Learner
-from onefold.decision.likeness import Likeness, clash_levels, crowd, likeness_for, nearest_cosines, stresses
+from onefold.decision.likeness import Likeness, crowd, likeness_for, marks, nearest_cosines, stresses
 from onefold.decision.model import Model
 from onefold.decision.priors import MATCH, RELATED, UNRELATED
 from onefold.decision.weights import Weights
@@ -18,11 +18,11 @@ __all__ = [
     "Model",
     "Weights",
     "Witness",
-    "clash_levels",
     "compete",
     "crowd",
     "leftover_bonus",
     "likeness_for",
+    "marks",
     "nearest_cosines",
     "rivals",
     "stresses",

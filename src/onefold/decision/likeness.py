@@ -16,7 +16,7 @@ from onefold.comparison import naming_field
 from onefold.concepts.things import VARIANTS
 from onefold.decision.competition import leftover_bonus
 from onefold.kernel import kernel
-from onefold.measures import LEVEL_COUNT
+from onefold.measures import EXACT
 from onefold.measures.text import OTHER_NUMBER
 
 CUT = 0.425
@@ -34,6 +34,9 @@ SWAY, CENTRE, WIDTH = 1.4, -0.3, 10.0
 """The most that the field weights add or take away, and the log odds at which they do neither."""
 CLASH = 0.7
 """What another number, size or colour takes away from rows that are otherwise the same."""
+SAME_KEY = 0.3
+KEYS = ("identifier", "part_number")
+"""What an equal tax number, account or part number adds."""
 ASIDES = ("description", "list", *VARIANTS)
 SLOPE = 16.0
 """Log odds for each unit of likeness."""
@@ -49,13 +52,13 @@ class Likeness:
     sway: float
     centre: float
 
-    def log_odds(self, cosine: Array, crowd: Array, field_log_odds: Array, clash: Array) -> Array:
-        """`crowd` is how alike each pair's rows are to their neighbours; `clash`, that numbers differ."""
+    def log_odds(self, cosine: Array, crowd: Array, field_log_odds: Array, mark: Array) -> Array:
+        """`crowd` is how alike each pair's rows are to their neighbours; `mark` is from `marks`."""
         needed = np.minimum(
             self.cut + crowd * CROWDING / (1 + (self.duplicates / CROWD_FADES) ** 2), HIGHEST_CUT
         )
         tip = self.sway * np.tanh((field_log_odds - self.centre) / WIDTH)
-        odds: Array = SLOPE * (cosine - needed + tip - CLASH * clash * cosine**2)
+        odds: Array = SLOPE * (cosine - needed + tip + mark * np.where(mark < 0, CLASH * cosine**2, SAME_KEY))
         return odds
 
 
@@ -81,23 +84,25 @@ def likeness_for(records: Records, roots: Array | None, *, competing: bool, lear
 
 def stresses(records: Records, name: int) -> Array:
     """How much each field counts in the cosine: the name most, what is said about it least."""
-    by_concept = dict.fromkeys(ASIDES, ASIDE_STRESS) | dict.fromkeys(
-        ("identifier", "part_number"), NAME_STRESS
-    )
-    stress = np.array([by_concept.get(field.concept.kind, 1.0) for field in records.fields])
+    stress = np.array([ASIDE_STRESS if field.concept.kind in ASIDES else 1.0 for field in records.fields])
     stress[name] = NAME_STRESS
     return stress
 
 
-def clash_levels(records: Records) -> Array:
-    """For each field, the level that marks two variants of one thing, or none that it has."""
-    levels = [
-        f.measure.different if f.concept.kind in (*VARIANTS, "part_number", "quantity") else LEVEL_COUNT
-        for f in records.fields
+def marks(records: Records, levels: Array) -> Array:
+    """For each pair: -1 if it shows two variants of one thing, else 1 if it shares a key, else 0."""
+    fields = records.fields
+    clashing = [
+        f.measure.different if f.concept.kind in (*VARIANTS, "part_number", "quantity") else -1
+        for f in fields
     ]
-    if records.fields[name := naming_field(records)].measure.name == "text":
-        levels[name] = OTHER_NUMBER
-    return np.array(levels, np.uint8)
+    if fields[name := naming_field(records)].measure.name == "text":
+        clashing[name] = OTHER_NUMBER
+    # A key that many rows share is a category or a filler.
+    keys = [f for f, field in enumerate(fields) if field.concept.kind in KEYS and field.chance < 0.01]
+    return np.where(
+        (levels == np.array(clashing, np.int8)).any(axis=1), -1, (levels[:, keys] == EXACT).any(axis=1)
+    )
 
 
 def nearest_cosines(left: Array, right: Array, cosines: Array, count: int) -> Array:

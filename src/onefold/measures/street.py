@@ -15,7 +15,7 @@ from onefold.measures.registry import (
     register_measure,
 )
 
-SLIP, NO_NUMBER, NUMBER_SLIP, OTHER_UNIT, LOOSE, OTHER_NUMBER, UNLIKE = range(7)
+SLIP, NO_NUMBER, NUMBER_SLIP, OTHER_UNIT, LOOSE, OTHER_NUMBER, BOX, UNLIKE = range(8)
 ROOM = 64
 """Bytes kept of each of an address's three parts: words, first number, other numbers."""
 ZERO, NINE, A, Z = (ord(letter) for letter in "09az")
@@ -88,9 +88,14 @@ def _grade(
 
 def _prepare(vocabulary: Vocabulary) -> Grader:
     letters, starts = vocabulary.spelling
-    return lambda left, right: kernel_grader(_grade, letters, starts, np.zeros(6 * ROOM, np.uint8))(
-        left, right
-    )
+    boxes = vocabulary.values.str.contains("^(?:p ?o ?box|pob |postfach|post office box)").to_numpy()
+
+    def grade(left: Array, right: Array) -> Array:
+        levels = kernel_grader(_grade, letters, starts, np.zeros(6 * ROOM, np.uint8))(left, right)
+        levels[boxes[left] != boxes[right]] = BOX
+        return levels
+
+    return grade
 
 
 register_measure(
@@ -104,6 +109,7 @@ register_measure(
             Level("other flat", share=0.03, times_exact=2),
             Level("loosely similar", share=0.1, chance=1e-4, agrees=True),
             Level("other number", share=0.04, chance=2e-3),
+            Level("one is a post box", share=0.1, chance=0.03, agrees=True, vague=True),
             DIFFERENT,
         ),
         prepare=_prepare,

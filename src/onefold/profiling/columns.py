@@ -4,6 +4,7 @@ import re
 from collections.abc import Mapping, Sequence
 
 from onefold.concepts import Concept, Facts
+from onefold.concepts.spelling import code
 from onefold.profiling.facts import Seen
 from onefold.spec import Column, ignore
 
@@ -67,6 +68,8 @@ def _is_row_id(seen: Seen, best: Concept, others: Sequence[Seen]) -> bool:
         counted = facts.shares["whole number"] == 1 and facts.high - facts.low < 1.5 * facts.rows
         if not (counted or best.name in ("identifier", "code", "word", "number")):
             return False
+        if not counted and code(seen.column.values).drop_nulls().is_duplicated().any():
+            return False  # one number, written in two ways
     if counted and facts.shares["whole number"] == 1:
         return True
     # A key that two sources share is the best evidence there is.

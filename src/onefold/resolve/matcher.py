@@ -16,10 +16,10 @@ from onefold.comparison import Comparer, Parents, Sampler, find_parents, naming_
 from onefold.decision import (
     Model,
     Witness,
-    clash_levels,
     compete,
     crowd,
     leftover_bonus,
+    marks,
     nearest_cosines,
     rivals,
     stresses,
@@ -204,15 +204,14 @@ class Matcher:
         odds = Odds(np.empty(len(compared.pairs), np.float32), np.empty(len(compared.pairs), np.float32))
         witness, likeness, cosines = self.witness, model.likeness, compared.cosines
         crowds = crowd(self._nearest, likeness) if likeness else np.empty(0)
-        clashing = clash_levels(self.records)
 
         def weigh(part: slice) -> None:
             left, right = unpack_pairs(compared.pairs[part])
             plain, if_close = model.weights.log_odds(witness.observe(left, right, compared.levels[part]))
             if likeness and cosines is not None:
-                clash = (compared.levels[part] == clashing).any(axis=1)
+                mark = marks(self.records, compared.levels[part])
                 plain = if_close = likeness.log_odds(
-                    cosines[part], (crowds[left] + crowds[right]) / 2, plain, clash
+                    cosines[part], (crowds[left] + crowds[right]) / 2, plain, mark
                 )
             if model.lesson and (model.lesson.weights or model.lesson.trees):
                 vectors = self.similarities(compared, plain, part)
