@@ -22,10 +22,11 @@ def render(findings: Findings) -> str:
     import jinja2
     from markupsafe import Markup
 
-    template, style, script = (
-        files(__package__).joinpath(f"report.{kind}").read_text(encoding="utf-8")
-        for kind in ("html", "css", "js")
+    template, style, marks, script = (
+        files(__package__).joinpath(name).read_text(encoding="utf-8")
+        for name in ("report.html", "report.css", "marks.js", "report.js")
     )
+    script = f"{marks}\n{script}"
 
     def bounded(value: Any) -> Any:
         return shortened(value, LONGEST_TEXT) if type(value) is str else value

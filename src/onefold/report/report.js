@@ -1,6 +1,3 @@
-"use strict";
-// Users' text enters the page only as text nodes, never as markup.
-
 const FIRST_CASES = 5;
 const cases = JSON.parse(document.getElementById("data").textContent);
 const buttons = [...document.querySelectorAll("#kinds button")];
@@ -9,26 +6,7 @@ const more = document.getElementById("more");
 const kinds = buttons.map((button) => button.dataset.kind);
 let kind = kinds.find((one) => cases.some((item) => item.kind === one)) ?? kinds[0];
 
-function element(tag, properties, ...children) {
-  const made = Object.assign(document.createElement(tag), properties);
-  made.append(...children);
-  return made;
-}
-
-const plain = (text) => text.normalize("NFD").replace(/\p{M}/gu, "").toLowerCase();
 const signed = (weight) => (weight < 0 ? "−" : "+") + Math.abs(weight).toFixed(2);
-
-function commonest(values) {
-  const count = (value) => values.filter((other) => plain(other) === plain(value)).length;
-  return values.filter(Boolean).reduce((best, value) => (count(value) > count(best) ? value : best));
-}
-
-// Mark the words of `text` that the column's usual value lacks.
-function differences(text, usual) {
-  const pieces = (value) => value.split(/([\p{L}\p{M}\p{N}]+)/u);
-  const known = new Set(pieces(usual).map(plain));
-  return pieces(text).map((piece, i) => (i % 2 && !known.has(plain(piece)) ? element("mark", {}, piece) : piece));
-}
 
 function rowsOf(item) {
   const usual = item.columns.map((_, i) => commonest(item.rows.map((row) => row.cells[i])));

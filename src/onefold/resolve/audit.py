@@ -41,7 +41,7 @@ class Audit:
     """It misses the pairs between entities of which no two rows were ever compared."""
 
     def __str__(self) -> str:
-        recall = f", recall {self.recall}" if self.recall else ""
+        recall = f", recall among the pairs compared {self.recall}" if self.recall else ""
         return (
             f"Audit of {self.answers:,} random pairs, with 95% intervals: precision {self.precision}{recall}."
         )
