@@ -32,7 +32,7 @@ def test_a_bad_file_gets_one_message(read, name, content, cause):
 def test_a_missing_file_and_a_folder(tmp_path):
     with pytest.raises(TableError, match="no such file"):
         read_table(tmp_path / "a.csv")
-    with pytest.raises(TableError, match="is a folder"):
+    with pytest.raises(TableError, match="folder holds no"):
         read_table(tmp_path)
 
 

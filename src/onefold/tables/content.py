@@ -3,7 +3,10 @@
 import codecs
 import io
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
+from typing import IO
 
 from onefold.errors import TableError
 from onefold.tables.formats import STANDARD_STREAM
@@ -13,22 +16,34 @@ _GZIP = b"\x1f\x8b"
 _BLOCK = 2**16
 # A few names do not tell these from Windows-1252, which is far more common: "Hélène" came out as "Hélčne".
 _LIKE_1252 = ("cp1250", "cp1254", "cp1257", "cp1258")
+_DAMAGED = "it is a damaged or incomplete gzip file. Copy or export it again."
 _SAVE_AS_UTF8 = 'Save it again as UTF-8 ("CSV UTF-8" in Excel).'
 
 
 def load(path: Path) -> bytes:
     """The whole content of a file or of standard input, unpacked if it is gzipped."""
-    if str(path) == STANDARD_STREAM:
-        content = sys.stdin.buffer.read()
-    elif path.is_dir():
-        raise TableError("it is a folder. Name the files in it instead.")
-    else:
-        content = path.read_bytes()
+    content = sys.stdin.buffer.read() if str(path) == STANDARD_STREAM else path.read_bytes()
     if content.startswith(_GZIP):
         content = _gunzip(content)
     if not content:
         raise empty_file()
     return content
+
+
+@contextmanager
+def opened(path: Path) -> Iterator[tuple[IO[bytes], bool]]:
+    """A file's content as a stream, and whether that is the file itself rather than gzipped in it."""
+    from isal import igzip, isal_zlib
+
+    with path.open("rb") as file:
+        if not file.peek(2).startswith(_GZIP):
+            yield file, True
+            return
+        try:
+            with igzip.open(file) as stream:  # type: ignore[no-untyped-call]
+                yield stream, False
+        except (OSError, EOFError, isal_zlib.error) as error:  # type: ignore[misc]
+            raise TableError(_DAMAGED) from error
 
 
 def empty_file() -> TableError:
@@ -45,7 +60,7 @@ def _gunzip(packed: bytes) -> bytes:
                 unpacked.write(block)
                 check_expansion(len(packed), unpacked.tell(), "If that is right, unpack it first.")
     except (OSError, EOFError, isal_zlib.error) as error:  # type: ignore[misc]
-        raise TableError("it is a damaged or incomplete gzip file. Copy or export it again.") from error
+        raise TableError(_DAMAGED) from error
     return unpacked.getvalue()
 
 

@@ -3,6 +3,7 @@
 import codecs
 import io
 import re
+from collections.abc import Iterable
 from dataclasses import replace
 from itertools import islice
 from pathlib import Path
@@ -31,13 +32,8 @@ def read_delimited(content: bytes, path: Path) -> tuple[pl.DataFrame, list[str],
     """Read every column as text. An empty cell is null."""
     encoding = find_encoding(content)
     utf8 = content if encoding == "utf-8" else decode(content, encoding).encode()
-    separator = _NAMED_SEPARATORS.get(extension(path)) or _find_separator(utf8)
-    try:
-        with long_cells():
-            frame, notes = _parse(utf8, separator or _absent_character(utf8))
-    except UnicodeDecodeError:
-        decode(utf8, "utf-8")  # fails too, and names the line
-        raise
+    separator = separator_of(utf8, path)
+    frame, notes = parse_delimited(utf8, separator)
     line_end = re.search(rb"\r\n|\r|\n", utf8[:_SAMPLE_BYTES])
     dialect = Dialect(
         separator=separator or ",",
@@ -48,6 +44,20 @@ def read_delimited(content: bytes, path: Path) -> tuple[pl.DataFrame, list[str],
         decimal_comma=separator == ";" and _has_decimal_commas(frame),
     )
     return frame, encoding_notes(encoding) + notes, dialect
+
+
+def separator_of(utf8: bytes, path: Path) -> str:
+    """Empty for a file of one column."""
+    return _NAMED_SEPARATORS.get(extension(path)) or _find_separator(utf8)
+
+
+def parse_delimited(utf8: bytes, separator: str) -> tuple[pl.DataFrame, list[str]]:
+    try:
+        with long_cells():
+            return _parse(utf8, separator or _absent_character(utf8))
+    except UnicodeDecodeError:
+        decode(utf8, "utf-8")  # fails too, and names the line
+        raise
 
 
 def _parse(utf8: bytes, separator: str) -> tuple[pl.DataFrame, list[str]]:
@@ -116,27 +126,32 @@ def output_dialect(path: Path, like: Table | None) -> Dialect:
     return dialect
 
 
-def write_delimited(frame: pl.DataFrame, stream: IO[bytes], dialect: Dialect) -> None:
-    frame = pl.DataFrame([column if _is_plain(column.dtype) else as_cells(column) for column in frame])
-    if not _fits(frame, dialect.encoding):
+def write_delimited(frames: Iterable[pl.DataFrame], stream: IO[bytes], dialect: Dialect) -> None:
+    """Write the frames as one table. They may be gone through twice."""
+    if not dialect.encoding.startswith("utf") and not all(_fits(_plain(f), dialect.encoding) for f in frames):
         # Letters from another input: the mark makes spreadsheets read UTF-8.
         dialect = replace(dialect, encoding="utf-8", bom=True)
     encode = codecs.getincrementalencoder(dialect.encoding)().encode
     stream.write(
         encode("\ufeff" * dialect.bom + f"sep={dialect.separator}{dialect.line_end}" * dialect.sep_line)
     )
-    # Slices keep memory flat, and let Ctrl-C through between them.
-    rows = max(1000, _BATCH_CELLS // max(frame.width, 1))
-    for start in range(0, max(frame.height, 1), rows):
-        part = io.BytesIO()
-        frame.slice(start, rows).write_csv(
-            part,
-            include_header=start == 0,
-            separator=dialect.separator,
-            line_terminator=dialect.line_end,
-            decimal_comma=dialect.decimal_comma,
-        )
-        stream.write(part.getvalue() if dialect.encoding == "utf-8" else encode(part.getvalue().decode()))
+    for number, frame in enumerate(map(_plain, frames)):
+        # Slices keep memory flat, and let Ctrl-C through between them.
+        rows = max(1000, _BATCH_CELLS // max(frame.width, 1))
+        for start in range(0, max(frame.height, 1), rows):
+            part = io.BytesIO()
+            frame.slice(start, rows).write_csv(
+                part,
+                include_header=number == start == 0,
+                separator=dialect.separator,
+                line_terminator=dialect.line_end,
+                decimal_comma=dialect.decimal_comma,
+            )
+            stream.write(part.getvalue() if dialect.encoding == "utf-8" else encode(part.getvalue().decode()))
+
+
+def _plain(frame: pl.DataFrame) -> pl.DataFrame:
+    return pl.DataFrame([column if _is_plain(column.dtype) else as_cells(column) for column in frame])
 
 
 def _is_plain(dtype: pl.DataType) -> bool:
@@ -144,8 +159,6 @@ def _is_plain(dtype: pl.DataType) -> bool:
 
 
 def _fits(frame: pl.DataFrame, encoding: str) -> bool:
-    if encoding.startswith("utf"):
-        return True
     texts = (c.filter(c.str.len_bytes() != c.str.len_chars()) for c in frame if c.dtype == pl.String)
     try:
         for text in (frame.columns, *(column.to_list() for column in texts)):

@@ -46,6 +46,10 @@ def extension(path: Path) -> str:
     return _unzipped(path).suffix.lower()
 
 
+def is_table_file(path: Path) -> bool:
+    return extension(path) in _READ
+
+
 def stem(path: Path) -> str:
     """The file's name without its extensions: "a" for `a.csv.gz`."""
     return _unzipped(path).stem

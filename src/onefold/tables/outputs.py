@@ -9,6 +9,7 @@ from pathlib import Path
 
 from onefold.errors import TableError
 from onefold.tables.databases import rehearse_write, same_table
+from onefold.tables.folders import files_in
 from onefold.tables.formats import STANDARD_STREAM, check_format
 from onefold.tables.table import Table
 from onefold.tables.urls import Database, as_database
@@ -20,6 +21,7 @@ def check_outputs(outputs: Iterable[str | os.PathLike[str] | None], inputs: Iter
     An output of None and an input that is not a path are skipped, so options can be passed as they are.
     """
     read = [place for item in inputs if (place := _place(item))]
+    read += [file for place in read if isinstance(place, Path) for file in files_in(place)]
     written: list[Path | Database] = []
     for output in outputs:
         if output is None or (place := _place(output)) is None:

@@ -10,10 +10,12 @@ from pathlib import Path
 import polars as pl
 
 from onefold.errors import TableError
+from onefold.tables.columns import unite
 from onefold.tables.content import load
 from onefold.tables.databases import database_batches, read_database
 from onefold.tables.databases.session import BATCH_ROWS
 from onefold.tables.delimited import read_delimited
+from onefold.tables.folders import common_name, files_in
 from onefold.tables.formats import STANDARD_STREAM, input_format, stem
 from onefold.tables.frames import from_frame
 from onefold.tables.json_rows import read_json
@@ -26,6 +28,7 @@ from onefold.tables.urls import as_database, hide_passwords
 def read_table(data: TableLike, *, name: str | None = None, sheet: str | int | None = None) -> Table:
     """Read a file ("-" is standard input) or a database URL, or wrap a Polars, pandas or Arrow frame.
 
+    A folder or a pattern such as `parts/*.csv` is one table: its files, under one another by name.
     `sheet` is a name or a number from 1, and matters only for a workbook.
 
     >>> read_table(pl.DataFrame({"name": ["Ann"]})).name
@@ -34,16 +37,25 @@ def read_table(data: TableLike, *, name: str | None = None, sheet: str | int | N
     if isinstance(data, Table):
         return replace(data, name=name or data.name)
     if database := as_database(data):
-        with _reading(str(database)):
+        with reading(str(database)):
             table = _checked(read_database(database))
+    elif isinstance(data, str | os.PathLike) and (files := files_in(data)):
+        table = replace(read_files(files, sheet), name=common_name(data))
     elif isinstance(data, str | os.PathLike):
         path = Path(data)
-        with _reading("standard input" if str(path) == STANDARD_STREAM else hide_passwords(str(path))):
+        with reading("standard input" if str(path) == STANDARD_STREAM else hide_passwords(str(path))):
             table = _checked(_read_file(path, sheet))
     else:
-        with _reading(name or "the table"):
+        with reading(name or "the table"):
             table = _checked(from_frame(data, "table"))
     return replace(table, name=name or table.name)
+
+
+def read_files(paths: Sequence[Path], sheet: str | int | None) -> Table:
+    """The files under one another, with their columns united by name."""
+    parts = [read_table(path, sheet=sheet) for path in paths]
+    notes = tuple(dict.fromkeys(note for part in parts for note in part.notes))
+    return replace(parts[0], frame=unite(parts), notes=notes)
 
 
 def read_batches(data: TableLike, *, rows: int = BATCH_ROWS) -> Iterator[Table]:
@@ -56,7 +68,7 @@ def read_batches(data: TableLike, *, rows: int = BATCH_ROWS) -> Iterator[Table]:
     [2, 1]
     """
     if database := as_database(data):
-        with _reading(str(database)), closing(database_batches(database, rows)) as batches:
+        with reading(str(database)), closing(database_batches(database, rows)) as batches:
             yield from map(_checked, batches)
     else:
         table = read_table(data)
@@ -74,7 +86,7 @@ def _checked(table: Table) -> Table:
 
 
 @contextmanager
-def _reading(place: str) -> Iterator[None]:
+def reading(place: object) -> Iterator[None]:
     try:
         yield
     except TableError as error:
@@ -116,16 +128,21 @@ def _read_file(path: Path, sheet: str | int | None) -> Table:
     return Table("stdin" if str(path) == STANDARD_STREAM else stem(path), frame, path, tuple(notes), dialect)
 
 
-def _read_parquet(content: bytes) -> pl.DataFrame:
+@contextmanager
+def parquet_scan(source: bytes | Path) -> Iterator[pl.LazyFrame]:
     try:
-        scan = pl.scan_parquet(content)
+        yield pl.scan_parquet(source, glob=False)
+    except (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError) as error:
+        raise TableError("it is damaged, or not a Parquet file. Copy or export it again.") from error
+
+
+def _read_parquet(content: bytes) -> pl.DataFrame:
+    with parquet_scan(content) as scan:
         width = len(scan.collect_schema())
         check_columns(width)
         cells = width * scan.select(pl.len()).collect().item()  # from the footer; each takes a byte or more
         check_expansion(len(content), cells, "If that is right, pass it from Python as a frame.")
         return scan.collect()
-    except (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError) as error:
-        raise TableError("it is damaged, or not a Parquet file. Copy or export it again.") from error
 
 
 def read_tables(

@@ -35,6 +35,8 @@ def _spell(column: pl.Series) -> pl.Series:
         return column.dt.to_string("iso")
     if isinstance(dtype, pl.Array):
         return _spell(column.arr.to_list())
+    if isinstance(dtype, pl.Map):
+        return _spell(column.map.entries())
     if isinstance(dtype, pl.List):
         return _join(column)
     if isinstance(dtype, pl.Struct):

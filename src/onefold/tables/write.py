@@ -41,15 +41,15 @@ def write_table(
 def _write_file(frame: pl.DataFrame, path: Path, like: Table | None) -> None:
     match output_format(path):
         case "delimited":
-            with _open(path) as stream:
-                write_delimited(frame, stream, output_dialect(path, like))
+            with open_output(path) as stream:
+                write_delimited([frame], stream, output_dialect(path, like))
         case "json" | "jsonl" as kind:
-            with _open(path) as stream:
+            with open_output(path) as stream:
                 write_json(frame, stream, lines=kind == "jsonl")
         case "parquet":
             packed = io.BytesIO()  # Polars would report a full disk as a fault in the data
             pl.DataFrame([as_text(c) if c.dtype == pl.Object else c for c in frame]).write_parquet(packed)
-            with _open(path) as stream:
+            with open_output(path) as stream:
                 stream.write(packed.getbuffer())
         case "workbook":
             from onefold.tables.workbook_write import write_workbook
@@ -59,7 +59,7 @@ def _write_file(frame: pl.DataFrame, path: Path, like: Table | None) -> None:
 
 
 @contextmanager
-def _open(path: Path) -> Iterator[IO[bytes]]:
+def open_output(path: Path) -> Iterator[IO[bytes]]:
     if str(path) == STANDARD_STREAM:
         sys.stdout.flush()
         yield sys.stdout.buffer
