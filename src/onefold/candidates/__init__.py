@@ -16,7 +16,7 @@ from onefold.kernel import in_parallel
 from onefold.measures.tokens import Vectors
 from onefold.spec import Pass
 
-__all__ = ["choose_passes", "find_pairs", "pairs_by_pass"]
+__all__ = ["choose_passes", "find_pairs", "least_bits", "pairs_by_pass"]
 
 
 def pairs_by_pass(
@@ -27,7 +27,7 @@ def pairs_by_pass(
     found: list[Array] = []
     if windows:
         sketches = sketch(records, parents, min(one.window for one in windows))
-        scan = partial(neighbours, records, sketches=sketches, least_bits=_least_bits(records))
+        scan = partial(neighbours, records, sketches=sketches, least_bits=least_bits(records))
         found = in_parallel(lambda i: scan(windows[i], done=windows[:i]), range(len(windows)))
     for place, one in enumerate(passes):
         if one.method == "all":
@@ -45,6 +45,6 @@ def find_pairs(records: Records, passes: Sequence[Pass], parents: Parents, vecto
     )
 
 
-def _least_bits(records: Records) -> float:
+def least_bits(records: Records) -> float:
     """A match must outweigh odds of about one in the number of rows. Small tables can afford slack."""
     return float(np.log2(len(records)) - np.clip(1.5 * np.log2(1e7 / len(records)), 5, 13))

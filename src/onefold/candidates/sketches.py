@@ -53,13 +53,7 @@ def independent_first(records: Records, parents: Parents) -> list[int]:
 def sketch(records: Records, parents: Parents, window: int) -> Sketches:
     chosen = independent_first(records, parents)[:LANES]
     fields = [records.fields[f] for f in chosen]
-    tables = in_parallel(lambda field: _of_values(field, window), fields, lambda field: len(field.counts))
-    lanes = np.empty((len(records), len(chosen)), np.uint32)
-    flat, offsets = np.concatenate(tables), np.cumsum([0, *map(len, tables)])
-    in_parallel(
-        lambda part: _fill(records.codes[part], np.array(chosen), flat, offsets, lanes[part]),
-        slices(len(lanes)),
-    )
+    lanes = lanes_of(records, chosen, window)
     some = lanes[np.random.default_rng(0).integers(len(lanes), size=20_000)]
     agreeing = np.arange(1 << len(chosen))[:, None] >> np.arange(len(chosen)) & 1
     evidence = np.zeros((3, len(agreeing)), np.float32)
@@ -74,6 +68,18 @@ def sketch(records: Records, parents: Parents, window: int) -> Sketches:
     evidence[1] -= evidence[0]
     evidence[2] = agreeing.sum(axis=1) * -DISAGREEMENT_BITS
     return Sketches(chosen, lanes, reaches, evidence)
+
+
+def lanes_of(records: Records, chosen: list[int], window: int) -> Array:
+    fields = [records.fields[f] for f in chosen]
+    tables = in_parallel(lambda field: _of_values(field, window), fields, lambda field: len(field.counts))
+    lanes = np.empty((len(records), len(chosen)), np.uint32)
+    flat, offsets = np.concatenate(tables), np.cumsum([0, *map(len, tables)])
+    in_parallel(
+        lambda part: _fill(records.codes[part], np.array(chosen), flat, offsets, lanes[part]),
+        slices(len(lanes)),
+    )
+    return lanes
 
 
 def _reach(sketches: Array, chance: float) -> tuple[int, float]:

@@ -105,9 +105,9 @@ def marks(records: Records, levels: Array) -> Array:
     )
 
 
-def nearest_cosines(left: Array, right: Array, cosines: Array, count: int) -> Array:
-    """Each record's highest cosines, in falling order."""
-    best = np.zeros((count, 12 if count < 200_000 else 5), np.float32)
+def nearest_cosines(left: Array, right: Array, cosines: Array, count: int, among: int = 0) -> Array:
+    """Each record's highest cosines, in falling order. They may be a part of a table of `among` records."""
+    best = np.zeros((count, 12 if max(count, among) < 200_000 else 5), np.float32)
     _keep_best(left, right, cosines, best)
     return best
 

@@ -27,7 +27,9 @@ WEIGHED_PAIRS = 300
 
 
 def scrutinise(run: Run) -> Scrutiny:
-    return Scrutiny(_columns(run), _faults(run), _scores(run), _sizes(run), cases(run))
+    return Scrutiny(
+        _columns(run), _faults(run), _scores(run), size_bars(np.bincount(run.entity_ids)[1:]), cases(run)
+    )
 
 
 def findings(outputs: Outputs, scrutiny: Scrutiny) -> Findings:
@@ -126,9 +128,10 @@ def _scores(run: Run) -> list[Bar]:
     return [Bar(*bar) for bar in zip(labels, (-np.diff(above)).tolist(), matching, strict=True)]
 
 
-def _sizes(run: Run) -> list[Bar]:
-    sizes = np.bincount(run.entity_ids)[1:]
-    counts = np.bincount(np.searchsorted(SIZES, sizes, side="right") - 1, minlength=1).tolist()
+def size_bars(sizes: Array, entities: Array | None = None) -> list[Bar]:
+    """`entities` says how many have each of the `sizes`; by default, one."""
+    bands = np.searchsorted(SIZES, sizes, side="right") - 1
+    counts = np.bincount(bands, entities, minlength=1).round().astype(int).tolist()
     spans = [f"{low} to {high - 1}" if high > low + 1 else f"{low}" for low, high in pairwise(SIZES)]
     labels = ["1 row", *(f"{span} rows" for span in (*spans[1:], f"over {SIZES[-1] - 1}"))]
     return [

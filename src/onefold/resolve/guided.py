@@ -42,7 +42,7 @@ class GuidedMatcher(Matcher):
         self._rescans: list[tuple[int, Sweep]] = []
 
     @cached_property
-    def _for_rules(self) -> tuple[list[Planned], list[str]]:
+    def for_rules(self) -> tuple[list[Planned], list[str]]:
         """Keyed passes in the spec are the whole plan. Automatic ones might miss what a rule asks for."""
         if is_keyed(self.spec.passes):
             return [], []
@@ -51,14 +51,14 @@ class GuidedMatcher(Matcher):
 
     @cached_property
     def plan(self) -> list[Planned]:
-        added = [] if Pass("all") in self.passes else self._for_rules[0]
+        added = [] if Pass("all") in self.passes else self.for_rules[0]
         if added and self.spec.pair_budget is not None:
             self._planned([*self.passes, *(one.recipe for one in added)])
         return [*self._planned(self.passes), *added]
 
     @property
     def uncovered(self) -> list[str]:
-        return [] if Pass("all") in self.passes else self._for_rules[1]
+        return [] if Pass("all") in self.passes else self.for_rules[1]
 
     def _automatic_pairs(self) -> Array:
         passes = [one.recipe for one in self.plan if not one.sweep]
@@ -77,6 +77,12 @@ class GuidedMatcher(Matcher):
             return pack_pairs(left, right)
 
         return np.concatenate([np.empty(0, np.int64), *in_parallel(batch, sweep.batches())])
+
+    def sweep(self, one: Pass, for_rule: bool) -> Array:
+        """The packed pairs of one keyed pass. Of a pass made for a rule, those that a rule wants."""
+        sweep = self._planned([one])[0].sweep
+        assert sweep
+        return with_twins(self.records, self._swept(sweep, self._wanted_by_rule if for_rule else None))
 
     def _wanted_by_rule(self, left: Array, right: Array) -> Array:
         return self.book.fired(left, right, (MATCH, MAYBE)) >= 0

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from onefold.arrays import unpack_pairs
+from onefold.arrays import Array, unpack_pairs
 from onefold.cleaning.joint import joint_rows
 from onefold.clustering.entities import UNSEEN
 from onefold.clustering.merge import merge
@@ -13,11 +13,14 @@ from onefold.resolve.run import Run
 from onefold.rules import method_of
 
 
-def part_joint_names(run: Run) -> Run:
-    """Group anew each entity that mixes joint names and single ones, without the links between the two."""
+def part_joint_names(run: Run, rows: Array | None = None) -> Run:
+    """Group anew each entity that mixes joint names and single ones, without the links between the two.
+
+    `rows` marks the joint names, if the run does not hold its tables.
+    """
     if method_of(run.spec) != "learned" or run.spec.clustering == "closure":
         return run  # a stated policy is followed to the letter
-    rows = joint_rows(run.prepared.tables, run.prepared.spec)
+    rows = joint_rows(run.prepared.tables, run.prepared.spec) if rows is None else rows
     if not rows.any():
         return run
     entities, count = run.matching.entities, len(run.matcher.records)

@@ -188,7 +188,7 @@ class Matcher:
         return self.compare(find_pairs(self.records, self.passes, self.parents, self.vectors))
 
     @cached_property
-    def _nearest(self) -> Array:
+    def nearest(self) -> Array:
         cosines = self.candidates.cosines
         assert cosines is not None
         return nearest_cosines(*unpack_pairs(self.candidates.pairs), cosines, len(self.records))
@@ -203,7 +203,7 @@ class Matcher:
     def odds(self, compared: Compared, model: Model) -> Odds:
         odds = Odds(np.empty(len(compared.pairs), np.float32), np.empty(len(compared.pairs), np.float32))
         witness, likeness, cosines = self.witness, model.likeness, compared.cosines
-        crowds = crowd(self._nearest, likeness) if likeness else np.empty(0)
+        crowds = crowd(self.nearest, likeness) if likeness else np.empty(0)
 
         def weigh(part: slice) -> None:
             left, right = unpack_pairs(compared.pairs[part])

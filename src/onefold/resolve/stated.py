@@ -46,7 +46,7 @@ class StatedMatcher(GuidedMatcher):
     def _choose_passes(self) -> tuple[Pass, ...]:
         if Pass("all") in self.spec.passes:
             return (Pass("all"),)
-        if self.method == "rules" and not self.spec.passes and not self._for_rules[1]:
+        if self.method == "rules" and not self.spec.passes and not self.for_rules[1]:
             return ()
         return super()._choose_passes()
 

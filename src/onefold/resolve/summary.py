@@ -1,16 +1,18 @@
 """What a run did and how well, in a few lines."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
 from onefold.arrays import pack_pairs, unpack_pairs
-from onefold.decision import MATCH
+from onefold.cleaning import Records
+from onefold.decision import MATCH, Model
 from onefold.resolve.outputs import Outputs
 from onefold.resolve.prepare import Prepared
 from onefold.resolve.run import Run, probability
 from onefold.rules import method_of
+from onefold.tables import Table
 
 ENOUGH_ODDS = 1.5
 
@@ -78,15 +80,21 @@ def column_roles(prepared: Prepared) -> tuple[dict[str, str], dict[str, str]]:
     return roles
 
 
-def summarise(outputs: Outputs) -> Summary:
-    run, tables = outputs.run, outputs.run.prepared.tables
-    renamed = outputs.clashes()
+def input_notes(tables: Sequence[Table], renamed: Mapping[str, str], unique: Sequence[object]) -> list[str]:
+    """`unique` says, in a link, whether each input was taken to be free of duplicates."""
     notes = [note for table in tables for note in table.notes]
     notes += [f'The input has a column "{ours}", so ours is "{name}".' for ours, name in renamed.items()]
-    if run.prepared.across and len(run.entity_ids):
+    if unique:
         kinds = ("has duplicates", "is free of duplicates")
-        verdicts = (f"{t.name} {kinds[int(u)]}" for t, u in zip(tables, run.matching.unique, strict=True))
+        verdicts = (f"{t.name} {kinds[bool(u)]}" for t, u in zip(tables, unique, strict=True))
         notes.append(f"By the matches found, {'; '.join(verdicts)}. `unique` in the spec overrules this.")
+    return notes
+
+
+def summarise(outputs: Outputs) -> Summary:
+    run = outputs.run
+    unique = run.matching.unique.tolist() if run.prepared.across and len(run.entity_ids) else []
+    notes = input_notes(run.prepared.tables, outputs.clashes(), unique)
     if len(run.entity_ids) > 1 and _too_little(run):
         notes.append(
             "These columns hold too little to tell rows apart: even equal rows may be different entities. "
@@ -100,8 +108,8 @@ def summarise(outputs: Outputs) -> Summary:
         int(run.entity_ids.max(initial=0)),
         used,
         ignored,
-        *_estimates(run),
-        (*notes, *_merging_notes(outputs)),
+        *estimates(pair_masses(run), run.model, run.matcher.records),
+        (*notes, *merging_notes(outputs)),
         int(run.merger.households.max(initial=0)) if outputs.households else None,
         None if outputs.suppressed is None else int(outputs.purge.counts["suppressed"].sum()),
         tuple(outputs.purge.counts.rows()) if purged else (),
@@ -109,7 +117,7 @@ def summarise(outputs: Outputs) -> Summary:
     )
 
 
-def _merging_notes(outputs: Outputs) -> Iterator[str]:
+def merging_notes(outputs: Outputs) -> Iterator[str]:
     """Whatever a merge settled that the user should know of."""
     if outputs.has_made("golden"):
         merger = outputs.run.merger
@@ -133,18 +141,23 @@ def _merging_notes(outputs: Outputs) -> Iterator[str]:
                 )
 
 
-def _estimates(run: Run) -> tuple[float | None, float | None]:
-    entities, records = run.matching.entities, run.matcher.records
-    if not len(entities.joined):
-        return None, None
-    right = float(entities.joined @ probability(entities.means + run.matcher.cut))
+def pair_masses(run: Run) -> tuple[float, float, float]:
+    """The pairs put together, how many of them should be right, and how many candidates wrongly apart."""
+    entities = run.matching.entities
+    right = entities.joined @ probability(entities.means + run.matcher.cut)
     left, right_ends = unpack_pairs(run.matching.pairs)
-    missed = float(
-        probability(run.matching.log_odds[entities.roots[left] != entities.roots[right_ends]]).sum()
-    )
-    if not run.model.likeness and not records.across:
-        missed = max(missed, run.model.weights.shares[MATCH] * records.pair_count - right)
-    return right / float(entities.joined.sum()), right / (right + missed)
+    missed = probability(run.matching.log_odds[entities.roots[left] != entities.roots[right_ends]]).sum()
+    return float(entities.joined.sum()), float(right), float(missed)
+
+
+def estimates(masses: Sequence[float], model: Model, records: Records) -> tuple[float | None, float | None]:
+    """Precision and recall, from the `pair_masses` of all `records`."""
+    joined, right, missed = masses
+    if not joined:
+        return None, None
+    if not model.likeness and not records.across:
+        missed = max(missed, model.weights.shares[MATCH] * records.pair_count - right)
+    return right / joined, right / (right + missed)
 
 
 def _too_little(run: Run) -> bool:
