@@ -78,7 +78,10 @@ def test_a_firm_with_one_contact_is_the_subject_and_one_with_many_is_not():
     contacts = ["Mary Evans", "John Hill", "Susan Cole", "Peter Young"]
     vendors = pl.DataFrame({"vendor": ["Elm Ltd", "Oak Inc", "Ash LLC", "Yew plc"], "contact": contacts})
     assert onefold.profile(vendors).subject == "things"
-    assert onefold.profile(vendors.with_columns(vendor=pl.col("vendor").gather([0, 0, 0, 1]))).subject == "people"
+    assert (
+        onefold.profile(vendors.with_columns(vendor=pl.col("vendor").gather([0, 0, 0, 1]))).subject
+        == "people"
+    )
 
 
 def test_the_spec_overrides_a_part_and_the_rest_is_inferred(customers):

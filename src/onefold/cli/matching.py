@@ -1,5 +1,6 @@
 """`onefold dedupe` and `onefold link`."""
 
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Annotated
 
@@ -20,7 +21,7 @@ from onefold.cli.options import (
     Threshold,
     table_option,
 )
-from onefold.cli.terminal import progress_bar, say
+from onefold.cli.terminal import progress_bar, say, stopping_cleanly
 from onefold.errors import SpecError
 from onefold.progress import announce
 
@@ -61,11 +62,18 @@ def match(
     pairs: Annotated[Place | None, table_option("Write the pairs that match or may match.")] = None,
     report: Annotated[Path | None, Option(help="Write a report as one HTML file.")] = None,
     save_model: Annotated[Path | None, Option(help="Write the plan and the learned weights.")] = None,
+    memory: Annotated[
+        str | None,
+        Option(metavar="SIZE", help="The most memory to take, such as 4GB.  [default: 60% of the machine's]"),
+    ] = None,
+    spark: Annotated[
+        str | None, Option(metavar="MASTER", help="Run on Spark, such as spark://HOST:7077 or 'local[*]'.")
+    ] = None,
 ) -> None:
     from onefold.resolve import Options, dedupe, link
-    from onefold.resolve.verbs import read_inputs
+    from onefold.resolve.verbs import read_inputs, runs_in_memory
     from onefold.spec import load_spec
-    from onefold.tables import check_format, check_outputs, write_table
+    from onefold.tables import TableLike, check_format, check_outputs
 
     options = Options(
         id=id, source=source, sheet=sheet, spec=spec, rules=rules, threshold=threshold, model=model
@@ -73,7 +81,7 @@ def match(
     options |= Options(
         households=households or bool(mailing), priority=priority, suppress=suppress, level=level
     )
-    options |= Options(labels=labels, precision=precision)
+    options |= Options(labels=labels, precision=precision, memory=memory, spark=spark)
     files = {"records": output, "golden": golden, "origins": origins, "kept": kept, "removed": removed}
     files |= {"mailing": mailing, "pairs": pairs}
     paths = {name: path for name, path in files.items() if path}
@@ -82,23 +90,24 @@ def match(
     for path in filter(None, [*paths.values(), joined]):
         check_format(path)
     _check_options(len(inputs), joined, join, report)
-    with progress_bar():
-        tables = read_inputs(inputs, options)
-        check_format(output, rows=sum(table.frame.height for table in tables))
-        result = (link if context.info_name == "link" else dedupe)(*tables, **options)
-        announce("Merging and writing", 0.9)
-        result.work_ahead(golden=bool(golden or origins or mailing), report=bool(report))
-        # Every table is made before any is written, so that a mistake in a rule leaves no half result.
-        frames = {path: getattr(result, name) for name, path in paths.items()}
-        if joined:
-            frames[joined] = result.outputs.joined(join or "left")
-        for path, frame in frames.items():
-            write_table(frame, path, like=tables)
-        if report:
-            result.report(report)
-        if save_model:
-            result.model.save(save_model)
-    say(result.summary.lines())
+    if joined:
+        paths[f"joined_{join or 'left'}"] = joined
+    with progress_bar(), stopping_cleanly():
+        tables: Sequence[TableLike] = inputs
+        if runs_in_memory(inputs, options):
+            tables = whole = read_inputs(inputs, options)
+            check_format(output, rows=sum(table.frame.height for table in whole))
+            options["memory"] = None
+        with (link if context.info_name == "link" else dedupe)(*tables, **options) as result:
+            announce("Merging and writing", 0.9)
+            result.work_ahead(golden=bool(golden or origins or mailing), report=bool(report))
+            result.write(**paths)
+            if report:
+                result.report(report)
+            if save_model:
+                result.model.save(save_model)
+            lines = result.summary.lines()
+    say(lines)
 
 
 def _check_options(inputs: int, joined: Place | None, join: str | None, report: Path | None) -> None:

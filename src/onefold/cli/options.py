@@ -10,7 +10,10 @@ Place: TypeAlias = str
 
 Inputs = Annotated[
     list[Place],
-    Argument(help="CSV, Excel, Parquet or JSON Lines files, or database URLs; - for standard input."),
+    Argument(
+        help="CSV, Excel, Parquet or JSON Lines files, folders or quoted patterns of them, or database URLs; "
+        "- for standard input."
+    ),
 ]
 Output = Annotated[
     Place,

@@ -1,6 +1,7 @@
 """Show progress and summaries on standard error."""
 
 import re
+import signal
 import sys
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
@@ -13,6 +14,16 @@ def say(lines: Iterable[str], file: TextIO | None = None) -> None:
     for line in lines:
         # A header can hold escape codes, which a terminal would obey.
         print(re.sub(r"[\x00-\x1f\x7f-\x9f]", " ", line), file=file or sys.stderr)
+
+
+@contextmanager
+def stopping_cleanly() -> Iterator[None]:
+    """Take a request to terminate like Ctrl-C, so that drafts and spilled parts are removed."""
+    before = signal.signal(signal.SIGTERM, signal.default_int_handler)
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGTERM, before)
 
 
 @contextmanager

@@ -1,26 +1,31 @@
 """What `dedupe` and `link` give back."""
 
-from functools import cached_property
+from collections.abc import Callable, Sequence
+from functools import cached_property, partial
+from os import PathLike
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Literal
+from typing import TYPE_CHECKING, Any, Literal, Self
 
 import polars as pl
 
 from onefold.arrays import Array
 from onefold.decision import Model
+from onefold.errors import SpecError, suggest
 from onefold.kernel import in_parallel
 from onefold.resolve.outputs import Outputs
 from onefold.resolve.pairs import pair_table
 from onefold.resolve.run import Run
 from onefold.resolve.summary import Summary, summarise
 from onefold.spec import Spec
-from onefold.tables import check_outputs, to_caller, whole_file
+from onefold.tables import Table, check_outputs, to_caller, whole_file, write_table
 
 if TYPE_CHECKING:
     from onefold.report import Explanation
     from onefold.report.findings import Scrutiny
 
 RowName = str | int | tuple[str, str | int]
+JOINED = ("joined", "joined_left", "joined_inner", "joined_outer")
+TABLES = ("records", "pairs", "golden", "origins", "kept", "removed", "mailing", *JOINED)
 
 
 class Result:
@@ -94,10 +99,42 @@ class Result:
 
     def report(self, path: str | Path) -> None:
         """Write the report as one HTML file that needs no network."""
-        check_outputs([path], self.run.prepared.tables)
+        check_outputs([path], self.inputs)
         page = self._page
         with whole_file(path) as draft:
             draft.write_text(page, encoding="utf-8")
+
+    @property
+    def inputs(self) -> Sequence[Table]:
+        return self.run.prepared.tables
+
+    def write(self, **paths: str | PathLike[str]) -> None:
+        """Write tables to files, as in `write(records="out.csv", golden="golden.parquet")`.
+
+        `joined` is the left join; there are also `joined_inner` and `joined_outer`.
+        """
+        for name in paths.keys() - TABLES:
+            raise SpecError(f'There is no table "{name}". {suggest(name, TABLES)}')
+        check_outputs(paths.values(), self.inputs)
+        # Every table is made before any is written, so that a mistake in a rule leaves no half result.
+        writers = [self._writer("joined_left" if name == "joined" else name) for name in paths]
+        for write, path in zip(writers, paths.values(), strict=True):
+            write(path)
+
+    def _writer(self, table: str) -> Callable[[str | PathLike[str]], None]:
+        how = table.partition("_")[2]
+        return partial(
+            write_table, self.outputs.joined(how) if how else getattr(self, table), like=self.inputs
+        )
+
+    def close(self) -> None:
+        """Give up the files or the Spark session of a run that worked in parts. `with` does this too."""
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
 
     def work_ahead(self, *, golden: bool = False, report: bool = False) -> None:
         """Make now, side by side, the slow parts of what will be asked for."""

@@ -3,7 +3,8 @@
 import re
 from collections.abc import Sequence
 from dataclasses import replace
-from os.path import isfile
+from os import PathLike
+from os.path import getsize, isfile
 from pathlib import Path
 from typing import Any, TypedDict, Unpack
 
@@ -20,6 +21,8 @@ from onefold.spec import Spec, SpecLike, load_spec, read_text
 from onefold.tables import Table, TableLike, read_tables
 
 LEVELS = ("person", "household", "address")
+ALWAYS_FITS = 5_000_000
+"""A file of so many bytes is not worth measuring."""
 
 
 class Options(TypedDict, total=False):
@@ -49,6 +52,10 @@ class Options(TypedDict, total=False):
     """A do-not-contact list, or several."""
     level: str | None
     """Whom such a list takes out: a "person" (the default), their "household", or all at their "address"."""
+    memory: str | int | None
+    """How much the run may take, such as "4GB"; on Spark, each task. A larger table is worked on in parts."""
+    spark: str | None
+    """A Spark master to run on. Spark frames run on their own session without it."""
 
 
 def dedupe(*tables: TableLike, **options: Unpack[Options]) -> Result:
@@ -82,6 +89,10 @@ def profile(*tables: TableLike, link: bool = False, **options: Unpack[Options]) 
 
 
 def _resolve(tables: Sequence[TableLike], options: Options, *, across: bool) -> Result:
+    if len(tables) > across and not runs_in_memory(tables, options):
+        from onefold.spill.verbs import resolve_elsewhere
+
+        return resolve_elsewhere(tables, options, across=across)
     read, spec, model = gather(tables, options, across=across)
     labels, precision = read_labels(options.get("labels")), options.get("precision")
     lists = suppression_lists(options)
@@ -111,6 +122,21 @@ def finish(run: Run, options: Options, lists: list[Table], spec: Spec, model: Mo
     return Result(run, households=bool(options.get("households")), suppressed=verdicts)
 
 
+def is_spark_frame(table: object) -> bool:
+    return type(table).__module__.startswith("pyspark.")
+
+
+def runs_in_memory(tables: Sequence[TableLike], options: Options) -> bool:
+    if options.get("spark") or any(map(is_spark_frame, tables)):
+        return False
+    paths = [table for table in tables if isinstance(table, str | PathLike)]
+    if options.get("memory") is None and all(isfile(p) and getsize(p) < ALWAYS_FITS for p in paths):  # noqa: PTH113, PTH202
+        return True
+    from onefold.spill.budget import needs_parts
+
+    return not needs_parts(tables, options)
+
+
 def suppression_lists(options: Options) -> list[Table]:
     given, level = options.get("suppress"), options.get("level")
     lists: list[Any] = list(given) if isinstance(given, list | tuple) else [] if given is None else [given]
@@ -121,18 +147,12 @@ def suppression_lists(options: Options) -> list[Table]:
     return read_tables(lists)
 
 
-def gather(
-    tables: Sequence[TableLike], options: Options, *, across: bool = False
-) -> tuple[list[Table], Spec, Model | None]:
-    """Check the options, and read the tables and the files that steer the run."""
+def steering(options: Options) -> tuple[Spec, Model | None]:
+    """Check the options, and read the files that steer the run."""
     for name in options.keys() - Options.__annotations__:
         raise SpecError(f'Unknown option "{name}". {suggest(name, Options.__annotations__)}')
-    if across and len(tables) < 2:
-        raise SpecError("A link needs two or more tables. To find the duplicates in one, use dedupe.")
     if options.get("precision") is not None and options.get("threshold") is not None:
         raise SpecError("A precision goal chooses the threshold. Give --precision or --threshold, not both.")
-    if not tables:
-        raise SpecError("No table was given. Pass a path or a frame.")
     spec = load_spec(options.get("spec"))
     if key := options.get("id"):
         spec = replace(spec, id=key, sources={name: replace(s, id=None) for name, s in spec.sources.items()})
@@ -143,6 +163,18 @@ def gather(
     model = options.get("model")
     if isinstance(model, str | Path):
         model = Model.open(model)
+    return spec, model
+
+
+def gather(
+    tables: Sequence[TableLike], options: Options, *, across: bool = False
+) -> tuple[list[Table], Spec, Model | None]:
+    """Check the options, and read the tables and the files that steer the run."""
+    spec, model = steering(options)
+    if across and len(tables) < 2:
+        raise SpecError("A link needs two or more tables. To find the duplicates in one, use dedupe.")
+    if not tables:
+        raise SpecError("No table was given. Pass a path or a frame.")
     read = read_inputs(tables, options)
     if priority := options.get("priority"):
         spec = replace(spec, golden=replace(spec.golden, priority=_source_names(priority, read)))

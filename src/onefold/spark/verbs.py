@@ -1,0 +1,88 @@
+"""`dedupe` and `link` on Spark."""
+
+import os
+import shutil
+import sys
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import partial
+from typing import Any
+
+from pyspark.sql import DataFrame, SparkSession
+
+from onefold.errors import OnefoldError, SpecError
+from onefold.resolve.verbs import Options, read_inputs
+from onefold.spark.engine import SparkEngine, our_errors
+from onefold.spark.frames import as_table, load_frames, partition_counts, to_spark
+from onefold.spill import budget
+from onefold.spill.inputs import load
+from onefold.spill.result import PartedResult
+from onefold.spill.verbs import resolve_in_parts, sources_of
+
+TASK_MEMORY = "2GB"
+LEAST_SHARED = 50_000
+"""Parts are made smaller so that every core has one, down to so many rows."""
+
+
+def _start(master: str) -> SparkSession:
+    if not (os.environ.get("JAVA_HOME") or shutil.which("java")):
+        raise OnefoldError("Spark needs Java 17 or later. Install it, or point JAVA_HOME to it.")
+    os.environ.setdefault("PYSPARK_PYTHON", sys.executable)
+    settings: dict[str, Any] = {
+        "spark.ui.showConsoleProgress": "false",
+        "spark.executorEnv.POLARS_MAX_THREADS": "1",  # Spark already runs a task on each core
+        "spark.executorEnv.OPENBLAS_NUM_THREADS": "1",
+    }
+    try:
+        return SparkSession.builder.master(master).appName("onefold").config(map=settings).getOrCreate()
+    except Exception as error:
+        cause = next((line for line in str(error).splitlines() if "Exception: " in line), str(error))
+        raise OnefoldError(
+            f'Spark did not start with the master "{master}": {cause.rpartition("Exception: ")[2]}. '
+            'Give one such as "local[*]", spark://HOST:7077 or yarn, and check that Java is 17 or later.'
+        ) from None
+
+
+def _part_rows(size: budget.Size, options: Options, cores: int) -> int:
+    most = size.part_rows(budget.in_bytes(options.get("memory") or TASK_MEMORY) - budget.PROGRAM_BYTES)
+    waves = max(-(-size.rows // (most * cores)), 1)
+    return min(max(int(1.02 * size.rows / (waves * cores)), LEAST_SHARED), most) if size.rows else most
+
+
+def resolve_on_spark(tables: Sequence[Any], options: Options, *, across: bool) -> PartedResult:
+    frames = [table for table in tables if isinstance(table, DataFrame)]
+    if frames and len(frames) < len(tables):
+        raise SpecError("Some inputs are Spark frames and some are not. Read them all with `spark.read`.")
+    if frames:
+        return _resolve_frames(frames, options, across=across)
+    size, ours = budget.size_of(tables), SparkSession.getActiveSession() is None
+    session = _start(options["spark"] or "")
+    engine = SparkEngine(session.sparkContext, session.stop) if ours else SparkEngine(session.sparkContext)
+    rows = _part_rows(size, options, session.sparkContext.defaultParallelism)
+    given = partial(to_spark, session, [], [])
+    return resolve_in_parts(
+        engine, lambda: load(engine, sources_of(tables, options, rows)), rows, given, options, across=across
+    )
+
+
+def _resolve_frames(frames: Sequence[DataFrame], options: Options, *, across: bool) -> PartedResult:
+    session = frames[0].sparkSession
+    if not hasattr(session, "_sc"):
+        raise SpecError("Spark Connect cannot run this job. Use a classic session, as spark-submit gives.")
+    heads = [replace(as_table(frame, 1000), original=None) for frame in frames]
+    heads = read_inputs(heads, options)
+    with our_errors():
+        counted = [partition_counts(frame) for frame in frames]
+    size = replace(budget.size_of(heads), rows=sum(sum(counts) for _, counts in counted))
+    rows = _part_rows(size, options, session.sparkContext.defaultParallelism)
+
+    def release() -> None:
+        for blobs, _ in counted:
+            blobs.unpersist()
+
+    engine = SparkEngine(session.sparkContext, release)
+    read, given = (
+        partial(load_frames, engine, counted, heads, rows),
+        partial(to_spark, session, frames, heads),
+    )
+    return resolve_in_parts(engine, read, rows, given, options, across=across)

@@ -1,0 +1,89 @@
+"""The main job on a table in parts: the same stages, with rows moved between them."""
+
+from dataclasses import dataclass, replace
+from functools import partial
+
+from onefold.decision import Model
+from onefold.progress import announce
+from onefold.resolve.prepare import Prepared
+from onefold.resolve.summary import estimates
+from onefold.spec import Spec
+from onefold.spill import weighing
+from onefold.spill.budget import obstacle
+from onefold.spill.counting import count
+from onefold.spill.engine import Engine, Shuffle
+from onefold.spill.grouping import MASSES, Grouper, assemble, chain, lowest_floor
+from onefold.spill.inputs import Inputs
+from onefold.spill.layout import Layout, survey
+from onefold.spill.learning import learn
+from onefold.spill.numbering import number
+from onefold.spill.passes import find_pairs, plan_scans
+from onefold.spill.rows import census
+
+
+@dataclass(frozen=True)
+class Found:
+    """A finished run, whose rows are still in their parts."""
+
+    engine: Engine
+    grouper: Grouper
+    sample: Prepared
+    raw: Shuffle
+    chained: Shuffle
+    placed: Shuffle
+    numbers: Shuffle
+    entities: int
+    estimates: tuple[float | None, float | None]
+    floor: float
+
+    @property
+    def layout(self) -> Layout:
+        return self.grouper.layout
+
+
+def resolve(
+    engine: Engine, raw: Shuffle, inputs: Inputs, spec: Spec, model: Model | None, *, across: bool, rows: int
+) -> Found:
+    """`raw` holds the inputs' blocks, of about so many `rows`."""
+    announce("Profiling", 0.05)
+    layout, sample, matcher = survey(engine, raw, inputs, spec, model, across=across, rows=rows)
+    if refusal := obstacle(layout.spec, {}):  # a model brings a spec of its own
+        raise refusal
+    announce("Cleaning and counting", 0.1)
+    homes, totals, layout = count(engine, raw, layout)
+    layout, scans = plan_scans(layout, matcher)
+
+    announce("Finding pairs", 0.3)
+    counts, pairs, drawn = find_pairs(engine, homes, totals, layout, scans)
+    housed = [homes, counts]
+    guests = engine.run(weighing.visit, *housed, pairs)
+    announce("Learning", 0.55)
+    if model:
+        model = model.fitting(matcher.records)
+    else:
+        model = learn(engine, [*housed, guests, pairs], layout, drawn, engine.collect(pairs).total("found"))
+    model = replace(model, spec=layout.spec)
+
+    announce("Comparing pairs", 0.6)
+    if layout.things:
+        cosines = engine.run(partial(weighing.cosines, layout), *housed, guests, pairs)
+        housed.append(engine.run(partial(weighing.keep_nearest, layout), counts, cosines))
+        engine.drop(guests, cosines)
+        guests = engine.run(weighing.visit, *housed, pairs)
+    links = engine.run(partial(weighing.weigh, layout, model, lowest_floor(layout)), *housed, guests, pairs)
+
+    announce("Grouping", 0.75)
+    labels, floor = chain(engine, links, counts, layout)
+    engine.drop(guests, pairs)
+    grouper = Grouper(layout, model, [layout.spec.source(table.name).unique for table in inputs.tables])
+    if across and None in grouper.unique:
+        some = engine.collect(engine.run(partial(assemble, layout, True), *housed, links, labels))
+        if tried := grouper.run(some):
+            grouper = replace(grouper, unique=tried[0].matching.unique.tolist())
+    chained = engine.run(partial(assemble, layout, False), *housed, links, labels)
+    placed = engine.run(grouper, chained)
+    numbers, entities = number(engine, placed, inputs.heights, "entity numbers")
+    engine.drop(*housed, links, labels)
+    masses = [float(one.sum()) for one in engine.collect(placed).numbers("masses", *MASSES)]
+    guessed = estimates(masses, model, census(layout, matcher.records))
+    return Found(engine, grouper, sample, raw, chained, placed, numbers, entities, guessed, floor)

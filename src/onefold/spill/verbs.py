@@ -1,0 +1,97 @@
+"""Decide where a job runs: in memory, in parts on this machine, or on Spark."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
+from functools import partial
+from importlib.util import find_spec
+from itertools import chain
+from typing import Any
+
+import polars as pl
+
+from onefold.errors import SpecError
+from onefold.kernel import thread_count
+from onefold.progress import announce
+from onefold.resolve.verbs import Options, gather, is_spark_frame, read_inputs, steering
+from onefold.spill import budget
+from onefold.spill.blocks import Block, blocks_of_files, blocks_of_table
+from onefold.spill.disk import DiskEngine
+from onefold.spill.engine import Engine, Shuffle
+from onefold.spill.inputs import Inputs, load
+from onefold.spill.job import resolve
+from onefold.spill.result import PartedResult
+from onefold.spill.tables import Parted
+from onefold.tables import Table, read_batches, read_table
+from onefold.tables.folders import common_name, files_in
+from onefold.tables.formats import stem
+from onefold.tables.urls import as_database
+
+
+def resolve_elsewhere(tables: Sequence[Any], options: Options, *, across: bool) -> PartedResult:
+    if not (options.get("spark") or any(map(is_spark_frame, tables))):
+        return resolve_on_disk(tables, options, across=across)
+    if not (find_spec("pyspark") and find_spec("pyarrow")):
+        raise SpecError(
+            'Running on Spark needs the extra "spark". In the source folder: pip install ".[spark]".'
+        )
+    from onefold.spark.verbs import resolve_on_spark
+
+    return resolve_on_spark(tables, options, across=across)
+
+
+def sources_of(tables: Sequence[Any], options: Options, rows: int) -> list[tuple[Table, Iterator[Block]]]:
+    """For each input, a table without rows that bears its name, and its blocks."""
+    heads, blocks = [], list[Iterator[Block]]()
+    for data in tables:
+        head = Table("table", pl.DataFrame())
+        if database := as_database(data):
+            head = replace(next(read_batches(data, rows=1)), database=database)
+            blocks.append(partial(replace, batch) for batch in read_batches(data, rows=rows))
+        elif files := budget.files_of(data):
+            head = replace(head, name=common_name(data) if files_in(data) else stem(files[0]), path=files[0])
+            size = rows * budget.file_bytes(files) / max(budget.size_of([data]).rows, 1)
+            blocks.append(blocks_of_files(files, rows, size, options.get("sheet")))
+        elif isinstance(data, pl.LazyFrame):
+            batches = chain([data.clear().collect()], data.collect_batches(chunk_size=rows))
+            blocks.append(partial(read_table, batch) for batch in batches)
+        else:
+            head = read_table(data, sheet=options.get("sheet"))
+            blocks.append(blocks_of_table(head, rows))
+        heads.append(head)
+    return list(zip(read_inputs(heads, options), blocks, strict=True))
+
+
+def resolve_in_parts(
+    engine: Engine,
+    read: Callable[[], tuple[Shuffle, Inputs]],
+    rows: int,
+    given: Callable[[Parted], Any],
+    options: Options,
+    *,
+    across: bool,
+) -> PartedResult:
+    """`read` loads the inputs in blocks of about so many `rows`; `given` makes the caller's frames."""
+    try:
+        if refusal := budget.obstacle(steering(options)[0], options):
+            raise refusal
+        announce("Reading", 0.0)
+        raw, inputs = read()
+        _, spec, model = gather(inputs.tables, options, across=across)
+        found = resolve(engine, raw, inputs, spec, model, across=across, rows=rows)
+        result = PartedResult(found, given, households=bool(options.get("households")))
+        if options.get("households"):
+            announce("Finding households", 0.85)
+            _ = result.tables.homes
+    except BaseException:
+        engine.close()
+        raise
+    return result
+
+
+def resolve_on_disk(tables: Sequence[Any], options: Options, *, across: bool) -> PartedResult:
+    memory, size = options.get("memory"), budget.size_of(tables)
+    limit = budget.default_budget() if memory is None else budget.in_bytes(memory)
+    workers, rows = budget.share_out(size, limit, thread_count())
+    sources = sources_of(tables, options, rows)
+    engine = DiskEngine(workers, size.disk_bytes)
+    return resolve_in_parts(engine, partial(load, engine, sources), rows, Parted.lazy, options, across=across)
