@@ -151,3 +151,10 @@ def test_cleaning_twice_changes_nothing_more(rows):
     once = onefold.clean(onefold.generate(rows, seed=3)).records.drop("cleaning_flags")
     assert len(once) == rows
     assert onefold.clean(once).changes.filter(step="standardise").is_empty()
+
+
+def test_the_spec_can_state_the_order_of_dates():
+    table = pl.DataFrame({"born": ["01/02/2003", "25/12/1990"]})
+    spec = {"columns": {"born": {"concept": "birth_date", "month_first": True}}}
+    assert onefold.clean(table).records["born"].to_list() == ["2003-02-01", "1990-12-25"]
+    assert onefold.clean(table, spec=spec).records["born"].to_list() == ["2003-01-02", "1990-12-25"]

@@ -9,6 +9,7 @@ import polars as pl
 from onefold.arrays import ABSENT, Array, Coded, coded, lookup, order_of
 from onefold.cleaning.references import References
 from onefold.concepts import Concept
+from onefold.concepts.dates import in_order
 from onefold.errors import SpecError
 from onefold.kernel import in_parallel
 from onefold.spec import Column, Spec, concepts_of
@@ -90,6 +91,8 @@ def _raw_feeds(
     for (field, concept_name), members in by_field.items():
         concept = concepts[concept_name]
         measure = next((column.measure for column in members.values() if column.measure), None)
+        for column in members.values():
+            concept = in_order(concept, column.month_first)
         if concept.assemble and any(column.part for column in members.values()):
             parts = {column.part or "whole": row_values(columns[name]) for name, column in members.items()}
             try:

@@ -10,6 +10,7 @@ import polars as pl
 from onefold.arrays import ABSENT, Array, Coded, coded, lookup
 from onefold.cleaning.references import References
 from onefold.concepts import CONCEPTS, Concept
+from onefold.concepts.dates import in_order
 from onefold.spec import Spec, concepts_of
 
 
@@ -53,6 +54,7 @@ def written_columns(
         shared = any(other.field == field and other.concept == column.concept for other in beside)
         whole = not (column.ignored or column.part)
         concept = concepts[column.concept] if whole and column.concept else CONCEPTS["text"]
+        concept = in_order(concept, column.month_first)
         united = _united(name, sources)
         own = field if whole and not shared and len(set(roles.values())) == 1 else None
         found.append(

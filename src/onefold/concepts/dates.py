@@ -1,5 +1,8 @@
 """Dates in any usual spelling, whole or split over columns."""
 
+from dataclasses import replace
+from functools import partial
+
 import polars as pl
 
 from onefold.concepts.registry import Concept, Odds, Signs, pattern, register_concept
@@ -47,15 +50,32 @@ def _numbers(values: pl.Series) -> pl.DataFrame:
     return frame.with_columns(**each)
 
 
-def _clean(values: pl.Series) -> pl.Series:
+def _votes(numbers: pl.DataFrame) -> tuple[int, int]:
+    a, b, c, named = (pl.col(name) for name in ("a", "b", "c", "named"))
+    votes = numbers.filter(a <= 31).select(
+        month=((b > 12) & c.is_not_null()).sum(), day=((a > 12) & named.is_null()).sum()
+    )
+    return votes["month"].item(), votes["day"].item()
+
+
+def order_votes(values: pl.Series) -> tuple[int, int]:
+    """How many dates can only be read month first, and how many only day first.
+
+    >>> order_votes(pl.Series(["12/31/1999", "01/02/2003", "2001-02-03"]))
+    (1, 0)
+    """
+    return _votes(_numbers(values))
+
+
+def read_dates(values: pl.Series, month_first: bool | None = None) -> pl.Series:
+    """As `yyyymmdd`. Unless the order is given, the dates that can be read only one way decide it."""
     frame = _numbers(values)
     a, b, c, named = (pl.col(name) for name in ("a", "b", "c", "named"))
     year_first = a > 31
-    # The dates that can be read only one way decide for the others.
-    month_first = (~year_first & (b > 12) & c.is_not_null()).sum() > (
-        ~year_first & (a > 12) & named.is_null()
-    ).sum()
-    day_first = (a > 12) | ((b <= 12) & ~month_first)
+    if month_first is None:
+        for_month, for_day = _votes(frame)
+        month_first = for_month > for_day
+    day_first = (a > 12) | ((b <= 12) & (not month_first))
     year = pl.when(year_first).then(a).otherwise(pl.coalesce(c, b))
     year = pl.when(year < 100).then(year + 1900 + 100 * (year < CENTURY_PIVOT)).otherwise(year)
     month = pl.coalesce(named, pl.when(year_first | (c.is_not_null() & day_first)).then(b).otherwise(a), 0)
@@ -70,6 +90,12 @@ def _clean(values: pl.Series) -> pl.Series:
     digits = (year * 10_000 + month % 100 * 100 + day.fill_null(0) % 100).cast(pl.String).str.zfill(8)
     dates = frame.select(digits + pl.when("estimated").then(pl.lit("~")).otherwise(pl.lit(""))).to_series()
     return without(dates, dates.is_in(FILLERS) | (frame["a"] + frame["b"].fill_null(0) == 0))
+
+
+def in_order(concept: Concept, month_first: bool | None) -> Concept:
+    """A concept of dates with its order of day and month stated; any other as it is."""
+    is_stated = month_first is not None and concept.clean is read_dates
+    return replace(concept, clean=partial(read_dates, month_first=month_first)) if is_stated else concept
 
 
 def _assemble(parts: pl.DataFrame) -> pl.Series:
@@ -107,7 +133,7 @@ register_concept(
         "A date that rows of one entity may or may not share.",
         measure="date",
         signs=Signs("date|datum|fecha|data", LOOKS, plausible=0.4, sure=0.6, certainty=1.8),
-        clean=_clean,
+        clean=read_dates,
         odds=Odds(chance=0.002, inexact=0.25, differ=0.4, related=0.45),
         parts=PARTS,
         assemble=_assemble,
@@ -120,7 +146,7 @@ register_concept(
         "A date of birth: whole, split over columns, or worked out from an age and its year.",
         measure="date",
         signs=Signs(BIRTH_HEADERS, pattern(rf"(?:{DATE}|\d{{5,8}})(?:{TIME})?"), plausible=0.3, certainty=3),
-        clean=_clean,
+        clean=read_dates,
         odds=Odds(chance=5e-5, inexact=0.08, differ=0.002, related=0.015, personal=True),
         parts=PARTS,
         assemble=_assemble,

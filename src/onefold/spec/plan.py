@@ -31,6 +31,8 @@ class Column(Strict):
     measure: str | None = None
     reason: str | None = None
     """Why it is ignored."""
+    month_first: bool | None = None
+    """Whether the date 01/02/2003 is in January. By default the column's other dates decide."""
 
     @property
     def ignored(self) -> bool:
