@@ -72,7 +72,7 @@ def sketch(records: Records, parents: Parents, window: int) -> Sketches:
 
 def lanes_of(records: Records, chosen: list[int], window: int) -> Array:
     fields = [records.fields[f] for f in chosen]
-    tables = in_parallel(lambda field: _of_values(field, window), fields, lambda field: len(field.counts))
+    tables = in_parallel(lambda field: value_sketches(field, window), fields, lambda field: len(field.counts))
     lanes = np.empty((len(records), len(chosen)), np.uint32)
     flat, offsets = np.concatenate(tables), np.cumsum([0, *map(len, tables)])
     in_parallel(
@@ -99,7 +99,7 @@ def _fill(codes: Array, fields: Array, sketches: Array, offsets: Array, lanes: A
             lanes[record, lane] = sketches[offsets[lane] + code] if code >= 0 else 0
 
 
-def _of_values(field: Field, window: int) -> Array:
+def value_sketches(field: Field, window: int) -> Array:
     out = np.empty(len(field.counts), np.uint32)
     _sketch_values(*field.vocabulary.spelling, out)
     out |= (field.counts <= window + 1) * np.uint32(RARE)

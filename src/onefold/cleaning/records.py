@@ -46,6 +46,21 @@ class Field:
 
 
 @dataclass(frozen=True, eq=False)
+class WholeField(Field):
+    """A field over a part's values, with the frequencies of the whole table."""
+
+    totals: tuple[int, float]
+
+    @cached_property
+    def filled(self) -> int:
+        return self.totals[0]
+
+    @cached_property
+    def equal_pairs(self) -> float:
+        return self.totals[1]
+
+
+@dataclass(frozen=True, eq=False)
 class Records:
     """The rows, ordered by their content, so that no later stage can depend on the input's order.
 

@@ -8,7 +8,7 @@ from onefold.labels.consistency import check_consistent, find_contradiction
 from onefold.labels.label import DIFFERENT, SAME, UNSURE, WITHDRAWN, Label, LabelError, RowRef, standing
 from onefold.labels.log import LabelLog
 from onefold.labels.read import LabelsLike, read_labels
-from onefold.labels.rows import Placed, RowFinder, content_hashes
+from onefold.labels.rows import Placed, RowFinder, content_hashes, content_keys
 
 __all__ = [
     "DIFFERENT",
@@ -24,6 +24,7 @@ __all__ = [
     "RowRef",
     "check_consistent",
     "content_hashes",
+    "content_keys",
     "find_contradiction",
     "read_labels",
     "standing",

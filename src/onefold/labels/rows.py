@@ -31,6 +31,15 @@ def content_hashes(text: pl.DataFrame, leave_out: Collection[str | None] = ()) -
     return ["h" + blake2b(row, digest_size=8).hexdigest() for row in joined.to_series()]
 
 
+def content_keys(text: pl.DataFrame, leave_out: Collection[str | None] = ()) -> pl.Series:
+    """Each row's hash, then `#2` for the second row with those values, and so on."""
+    hashes = pl.DataFrame({"hash": content_hashes(text, leave_out)}, {"hash": pl.String})
+    turn = pl.int_range(1, pl.len() + 1).over("hash")
+    return hashes.select(
+        pl.when(turn > 1).then(pl.format("{}#{}", "hash", turn)).otherwise("hash")
+    ).to_series()
+
+
 @dataclass(frozen=True)
 class Placed:
     """A label and its two rows, counted from 0 through all the tables."""
@@ -86,12 +95,7 @@ class RowFinder:
 
     def _all_contents(self, table: int) -> pl.Series:
         if table not in self._contents:
-            hashes = pl.DataFrame(
-                {"hash": content_hashes(self._texts[table], [self._ids[table]])}, {"hash": pl.String}
-            )
-            turn = pl.int_range(1, pl.len() + 1).over("hash")
-            numbered = pl.when(turn > 1).then(pl.format("{}#{}", "hash", turn)).otherwise("hash")
-            self._contents[table] = hashes.select(numbered).to_series()
+            self._contents[table] = content_keys(self._texts[table], [self._ids[table]])
         return self._contents[table]
 
     def _find(self, wanted: set[tuple[RowRef, int]]) -> None:

@@ -6,7 +6,6 @@ from functools import cached_property, partial
 import numpy as np
 
 from onefold.arrays import Array, pack_pairs, sorted_distinct, unpack_pairs
-from onefold.candidates import find_pairs
 from onefold.candidates.keyed import buckets
 from onefold.candidates.plan import Planned, is_keyed, passes_for_rules, plan_passes, with_twins
 from onefold.candidates.sweeps import Sweep
@@ -61,10 +60,7 @@ class GuidedMatcher(Matcher):
         return [] if Pass("all") in self.passes else self.for_rules[1]
 
     def _automatic_pairs(self) -> Array:
-        passes = [one.recipe for one in self.plan if not one.sweep]
-        return (
-            find_pairs(self.records, passes, self.parents, self.vectors) if passes else np.empty(0, np.int64)
-        )
+        return self._found([one.recipe for one in self.plan if not one.sweep])
 
     def _swept(self, sweep: Sweep, keep: Callable[[Array, Array], Array] | None, *gaps: int) -> Array:
         """The packed pairs of the sweep that can be compared, and that `keep` picks."""

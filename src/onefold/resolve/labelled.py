@@ -105,7 +105,7 @@ def with_labels(run: Run, labels: Sequence[Label], precision: float | None) -> R
     return with_answers(run, Answers(*finder_for(run.prepared).place(labels)), precision)
 
 
-def _rows_to_unfold(run: Run, answers: Answers) -> Array:
+def rows_to_unfold(run: Run, answers: Answers) -> Array:
     """The labelled rows that cannot share a record with the rows that equal them.
 
     An answer about one of several equal rows holds for all, unless answers or odds tell them apart.
@@ -134,7 +134,7 @@ def with_answers(run: Run, answers: Answers, precision: float | None = None) -> 
             "Say with --id which column holds these ids."
         )
     # Links that were skipped as needless are needed once a chain may have to be broken.
-    if len(unfolded := _rows_to_unfold(run, answers)) or run.spec.skip_connected:
+    if len(unfolded := rows_to_unfold(run, answers)) or run.spec.skip_connected:
         prepared, apart = run.prepared, unfolded if len(unfolded) else None
         records = encode(
             prepared.fields, prepared.sources, across=prepared.across, apart=apart, written=prepared.written
@@ -144,7 +144,7 @@ def with_answers(run: Run, answers: Answers, precision: float | None = None) -> 
         known = Constraints(apart=answers.pairs(records.of_row, DIFFERENT))
         run = Run(prepared, matcher, run.model, matcher.match(run.model, [*stated], known))
     model = _taught(run, answers)
-    found = _bound(run, copy(run.matcher), model, answers)
+    found = bound(run, copy(run.matcher), model, answers)
     return found if precision is None else _precise(run, found, precision)
 
 
@@ -158,7 +158,7 @@ def _precise(run: Run, found: Run, goal: float) -> Run:
         matcher.spec = replace(matcher.spec, threshold=THRESHOLDS[middle])
         matcher.cut = float(np.log(THRESHOLDS[middle] / (1 - THRESHOLDS[middle])))
         spec = replace(model.spec, threshold=THRESHOLDS[middle])
-        tried = _bound(run, matcher, replace(model, spec=spec), answers)
+        tried = bound(run, matcher, replace(model, spec=spec), answers)
         if _expected_precision(tried, bias) >= goal:
             best, high = tried, middle - 1
         else:
@@ -212,7 +212,7 @@ def _taught(run: Run, answers: Answers) -> Model:
     return replace(run.model, lesson=teach(examples.part(unruled)))
 
 
-def _bound(run: Run, matcher: Matcher, model: Model, answers: Answers) -> Run:
+def bound(run: Run, matcher: Matcher, model: Model, answers: Answers) -> Run:
     records = matcher.records
     apart = answers.pairs(records.of_row, DIFFERENT)
     labelled = records.of_row[np.append(answers.rows(SAME), answers.rows(DIFFERENT))]

@@ -6,7 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
-from onefold.arrays import Array, is_among, pack_pairs, unpack_pairs
+from onefold.arrays import Array, is_among, pack_pairs, sorted_distinct, unpack_pairs
 from onefold.candidates import choose_passes, find_pairs, pairs_by_pass
 from onefold.candidates.keyed import with_key
 from onefold.candidates.plan import Planned, plan_passes
@@ -79,6 +79,8 @@ class Matcher:
         self.cut = float(np.log(threshold / (1 - threshold)))
         """The log odds from which a pair matches."""
         self.doubt, self.settled = DOUBT, Constraints()
+        self.also = np.empty(0, np.int64)
+        """Packed pairs to compare whether or not a pass finds them."""
 
     @cached_property
     def comparer(self) -> Comparer:
@@ -185,7 +187,11 @@ class Matcher:
 
     @cached_property
     def candidates(self) -> Compared:
-        return self.compare(find_pairs(self.records, self.passes, self.parents, self.vectors))
+        return self.compare(self._found(self.passes))
+
+    def _found(self, passes: Sequence[Pass]) -> Array:
+        found = find_pairs(self.records, passes, self.parents, self.vectors) if passes else self.also[:0]
+        return sorted_distinct(np.append(found, self.also)) if len(self.also) else found
 
     @cached_property
     def nearest(self) -> Array:

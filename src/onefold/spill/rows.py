@@ -12,6 +12,7 @@ import polars as pl
 
 from onefold.arrays import Array, coded, pack_pairs, sorted_distinct
 from onefold.cleaning import Cleaned, Field, Records, encode
+from onefold.cleaning.records import WholeField
 from onefold.cleaning.written import Written
 from onefold.comparison import naming_field, row_vectors
 from onefold.decision import stresses
@@ -20,21 +21,6 @@ from onefold.resolve.matcher import Matcher
 from onefold.spec import concepts_of
 from onefold.spill.engine import Held
 from onefold.spill.layout import Layout
-
-
-@dataclass(frozen=True, eq=False)
-class WholeField(Field):
-    """A field over a part's values, with the frequencies of the whole table."""
-
-    totals: tuple[int, float]
-
-    @cached_property
-    def filled(self) -> int:
-        return self.totals[0]
-
-    @cached_property
-    def equal_pairs(self) -> float:
-        return self.totals[1]
 
 
 @dataclass(frozen=True, eq=False)
