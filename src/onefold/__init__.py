@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from onefold.resolve.cleanse import Cleansed, clean
     from onefold.resolve.reviewing import Review, review
     from onefold.spec import Spec
+    from onefold.store import Store, StoreError
     from onefold.tables import read_table, write_table
 
 # Imported on first use, so that `onefold --help` loads neither Polars nor Numba.
@@ -32,6 +33,7 @@ _EXPORTS = {
     "resolve.cleanse": "Cleansed clean",
     "resolve.reviewing": "Review review",
     "spec": "Spec",
+    "store": "Store StoreError",
     "tables": "read_table write_table",
 }
 __all__ = [
@@ -48,6 +50,8 @@ __all__ = [
     "Signs",
     "Spec",
     "SpecError",
+    "Store",
+    "StoreError",
     "TableError",
     "clean",
     "dedupe",

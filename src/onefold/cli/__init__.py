@@ -8,7 +8,7 @@ from typing import Any, NoReturn
 import typer
 from typer.core import TyperGroup
 
-from onefold.cli import explaining, matching, reference, reviewing, serving, tools
+from onefold.cli import explaining, matching, reference, reviewing, serving, storing, tools
 from onefold.errors import OnefoldError
 
 USER_ERROR = 2
@@ -47,6 +47,7 @@ app.command()(explaining.explain)
 app.command()(reference.lookup)
 app.command()(reference.index)
 app.command()(reviewing.review)
+app.add_typer(storing.app, name="store")
 app.command()(serving.serve)
 app.command()(tools.evaluate)
 app.command()(tools.generate)

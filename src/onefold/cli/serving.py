@@ -1,5 +1,6 @@
 """`onefold serve`."""
 
+from functools import partial
 from pathlib import Path
 from typing import Annotated
 
@@ -7,11 +8,13 @@ from typer import Argument, Option
 
 from onefold.cli.terminal import say
 
+WRITER_WAIT = 20
+"""Seconds; less than the time-outs usual in clients."""
 Port = Annotated[int, Option(min=0, max=65535, help="The port to listen on; 0 picks a free one.")]
 
 
 def serve(
-    index: Annotated[Path, Argument(help="A file that `onefold index` saved.")],
+    file: Annotated[Path, Argument(metavar="INDEX|STORE", help="A saved index, or a store.")],
     port: Port = 8000,
     host: Annotated[
         str, Option(help="The address to listen on. Any but loopback needs a token.")
@@ -25,20 +28,28 @@ def serve(
     ] = None,
     max_body: Annotated[int, Option(metavar="MIB", min=1, help="Refuse larger requests.")] = 8,
 ) -> None:
-    """Look rows up over HTTP."""
+    """Look rows up over HTTP, in an index or a store."""
     from onefold.web import require_extra
 
     require_extra("onefold serve")
-    from onefold.reference import Index
+    from onefold.store.database import is_sqlite
     from onefold.web.guards import MIB, Access
-    from onefold.web.lookups import lookup_app
     from onefold.web.server import run
 
     access = Access(host, token, tuple(allow_host or ()), max_body * MIB)
-    opened = Index.open(index, verify=True)
-    run(
-        lookup_app(opened, access),
-        access,
-        port,
-        lambda url: say([f"Serving {len(opened):,} rows at {url}, with docs at {url}/docs. Ctrl-C stops."]),
-    )
+
+    def ready(rows: int, url: str) -> None:
+        say([f"Serving {rows:,} rows at {url}, with docs at {url}/docs. Ctrl-C stops."])
+
+    if is_sqlite(file):
+        from onefold.store import Store
+        from onefold.web.entities import store_app
+
+        with Store(file, wait=WRITER_WAIT) as store:
+            run(store_app(store, access), access, port, partial(ready, len(store)))
+    else:
+        from onefold.reference import Index
+        from onefold.web.lookups import lookup_app
+
+        index = Index.open(file, verify=True)
+        run(lookup_app(index, access), access, port, partial(ready, len(index)))

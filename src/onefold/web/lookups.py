@@ -4,18 +4,16 @@ from typing import Annotated, Any
 
 from fastapi import Body, FastAPI, Query
 from fastapi.concurrency import run_in_threadpool
-from fastapi.responses import RedirectResponse
 from pydantic import BaseModel, ConfigDict, Field
 
 from onefold.errors import SpecError
 from onefold.reference import Index, Match
 from onefold.reference.settings import MOST_ANSWERS
 from onefold.web.guards import MIB, Access
-from onefold.web.server import make_app, token_box
+from onefold.web.server import Row, make_api, token_box
 
 MOST_MATCHES = 200_000
 """Rows times `top`, in one request."""
-Row = dict[str, str | int | float | bool | None]
 
 
 class Limits(BaseModel):
@@ -35,24 +33,15 @@ class Answer(BaseModel):
 def lookup_app(index: Index, access: Access | None = None) -> FastAPI:
     """An ASGI app that looks rows up in `index`."""
     access = access or Access()
-    app = make_app(
+    app = make_api(
         "onefold lookup",
         "Finds the reference row that a dirty row stands for. `similarity` says how alike the two are, and "
         "`confidence` is the chance that the row is the right one. "
         f"A body may be {access.body_limit / MIB:g} MiB.",
         access,
-        public=("/", "/health"),
     )
     example = dict.fromkeys(index.columns, "")
     index.lookup(example)  # loads the kernels before the first request waits for them
-
-    @app.get("/", include_in_schema=False)
-    async def home() -> RedirectResponse:
-        return RedirectResponse("docs")
-
-    @app.get("/health", summary="Whether the server is up")
-    async def health() -> dict[str, str]:
-        return {"status": "ok"}
 
     @app.post("/lookup", summary="Look up one row, or a list of rows", dependencies=token_box(access))
     async def lookup(

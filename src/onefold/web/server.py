@@ -9,7 +9,7 @@ import uvicorn
 from fastapi import Depends, FastAPI, Request
 from fastapi.exceptions import RequestValidationError
 from fastapi.params import Depends as Dependency
-from fastapi.responses import JSONResponse
+from fastapi.responses import JSONResponse, RedirectResponse
 from fastapi.security import HTTPBearer
 from fastapi_offline import FastAPIOffline
 
@@ -17,6 +17,7 @@ from onefold.errors import OnefoldError, SpecError
 from onefold.web.guards import Access, Guard
 
 DOCS = ("/docs", "/docs/", "/openapi.json")
+Row = dict[str, str | int | float | bool | None]
 
 
 def make_app(title: str, description: str, access: Access, *, public: Collection[str] = ()) -> FastAPI:
@@ -39,6 +40,21 @@ def make_app(title: str, description: str, access: Access, *, public: Collection
     async def explain_first(request: Request, error: RequestValidationError) -> JSONResponse:
         fault = error.errors()[0]
         return await explain(request, SpecError(f"{'.'.join(map(str, fault['loc']))}: {fault['msg']}."))
+
+    return app
+
+
+def make_api(title: str, description: str, access: Access) -> FastAPI:
+    """An app for programs: its home page is its docs, and anyone may ask if it is up."""
+    app = make_app(title, description, access, public=("/", "/health"))
+
+    @app.get("/", include_in_schema=False)
+    async def home() -> RedirectResponse:
+        return RedirectResponse("docs")
+
+    @app.get("/health", summary="Whether the server is up")
+    async def health() -> dict[str, str]:
+        return {"status": "ok"}
 
     return app
 
