@@ -39,6 +39,9 @@ def match(
     model: ModelFile = None,
     labels: Labels = None,
     precision: Precision = None,
+    previous: Annotated[
+        Place | None, table_option("An earlier output, whose entities keep their ids.")
+    ] = None,
     households: Annotated[bool, Option("--households", help="Add a household_id.")] = False,
     priority: Annotated[
         str | None, Option(metavar="A,B", help="The inputs whose rows survive, the most trusted first.")
@@ -81,12 +84,15 @@ def match(
     options |= Options(
         households=households or bool(mailing), priority=priority, suppress=suppress, level=level
     )
-    options |= Options(labels=labels, precision=precision, memory=memory, spark=spark)
+    options |= Options(labels=labels, precision=precision, previous=previous, memory=memory, spark=spark)
     files = {"records": output, "golden": golden, "origins": origins, "kept": kept, "removed": removed}
     files |= {"mailing": mailing, "pairs": pairs}
     paths = {name: path for name, path in files.items() if path}
     read = [*inputs, *(suppress or []), *(labels or []), spec, rules, model, *load_spec(spec).files]
     check_outputs([*paths.values(), joined, report, save_model], read)
+    # Only the new output may take the place of the previous one.
+    if previous:
+        check_outputs([*list(paths.values())[1:], joined, report, save_model], [previous])
     for path in filter(None, [*paths.values(), joined]):
         check_format(path)
     _check_options(len(inputs), joined, join, report)

@@ -11,7 +11,14 @@ import polars as pl
 from onefold.labels.label import WITHDRAWN, Label, LabelError, RowRef
 from onefold.tables import Table
 
-NOT_CONTENT = ("entity_id", "entity_size", "match_probability", "household_id")
+NOT_CONTENT = (
+    "entity_id",
+    "entity_size",
+    "match_probability",
+    "household_id",
+    "previous_entity_id",
+    "highest_entity_id",
+)
 
 
 def content_hashes(text: pl.DataFrame, leave_out: Collection[str | None] = ()) -> list[str]:

@@ -10,7 +10,7 @@ from onefold.spec import Column, ignore
 
 ROW_ID, CONSTANT = "a row id", "the same in every row"
 OURS = (
-    r"^(?:entity id|entity size|match probability|household id|"
+    r"^(?:(?:previous |highest )?entity id|entity size|match probability|household id|"
     r"true entity|suppressed|cleaning flags)(?: \d+)?$"
 )
 BOOKKEEPING = (

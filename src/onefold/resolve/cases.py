@@ -102,7 +102,7 @@ def _described(run: Run, groups: list[tuple[str, Array]], sizes: Array) -> list[
     return [
         Case(
             kind,
-            list(dict.fromkeys(run.entity_ids[rows].tolist())),
+            list(dict.fromkeys(run.shown_ids[rows].tolist())),
             2 if kind == "apart" else int(sizes[run.entity_ids[rows[0]]]),
             columns,
             [(names[row], cells[row]) for row in rows.tolist()],

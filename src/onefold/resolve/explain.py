@@ -107,7 +107,7 @@ def explain(run: Run, a: int, b: int) -> Explanation:
     first, second = row_names(run, rows)
     return Explanation(
         (first, second),
-        (int(run.entity_ids[a]), int(run.entity_ids[b])),
+        (int(run.shown_ids[a]), int(run.shown_ids[b])),
         score,
         float(probability(np.array(score))),
         float(probability(np.array(run.matcher.cut))),

@@ -33,7 +33,7 @@ class Outputs:
         """Our columns, for every row."""
         run = self.run
         added = {
-            "entity_id": pl.Series(run.entity_ids),
+            "entity_id": pl.Series(run.shown_ids),
             "entity_size": pl.Series(run.entity_sizes),
             "match_probability": pl.Series(run.match_probabilities.round(4), nan_to_null=True),
         }
@@ -59,7 +59,8 @@ class Outputs:
 
     @cached_property
     def records(self) -> pl.DataFrame:
-        return self._beside(unite(self.run.prepared.tables), self.added)
+        carried = self.run.carried.columns() if self.run.carried else {}
+        return self._beside(unite(self.run.prepared.tables), self.added.with_columns(**carried))
 
     @cached_property
     def purge(self) -> "Purge":
@@ -122,7 +123,7 @@ class Outputs:
     def mailing(self) -> pl.DataFrame:
         homes = self.run.merger.mailing(self.wanted)
         heads = homes["entity"]
-        added = homes.drop("entity").with_columns(entity_id=heads.cast(pl.Int64) + 1)
+        added = homes.drop("entity").with_columns(entity_id=self._of_entities()["entity_id"].gather(heads))
         whole = self._beside(self.run.merger.golden.values[heads], added)
         addressee = self._renamed.get("addressee", "addressee")
         return pl.DataFrame([whole[addressee], *(column for column in whole if column.name != addressee)])

@@ -54,7 +54,7 @@ class Result:
 
     @cached_property
     def golden(self) -> Any:
-        """One merged row for each entity that is not suppressed, in the order of `entity_id`."""
+        """One merged row for each entity that is not suppressed, in the order of their first rows."""
         return self._given(self.outputs.golden)
 
     @cached_property

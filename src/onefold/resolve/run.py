@@ -15,6 +15,7 @@ from onefold.spec import Spec
 if TYPE_CHECKING:
     from onefold.merging import Merger
     from onefold.resolve.labelled import Answers
+    from onefold.resolve.previous import Carried
 
 
 def probability(log_odds: Array) -> Array:
@@ -29,6 +30,7 @@ class Run:
     model: Model
     matching: Matching
     answers: "Answers | None" = None
+    carried: "Carried | None" = None
 
     @property
     def spec(self) -> Spec:
@@ -73,6 +75,11 @@ class Run:
         first = firsts[groups]
         ids: Array = np.cumsum(first == rows)[first]
         return ids
+
+    @property
+    def shown_ids(self) -> Array:
+        """For each row, the `entity_id` that users see, which an earlier output may have fixed."""
+        return self.carried.lineage.ids if self.carried else self.entity_ids
 
     @cached_property
     def entity_sizes(self) -> Array:

@@ -100,6 +100,7 @@ def summarise(outputs: Outputs) -> Summary:
             "These columns hold too little to tell rows apart: even equal rows may be different entities. "
             "Add a column such as an address or a date of birth, or lower --threshold to merge them anyway."
         )
+    notes += [run.carried.note()] if run.carried else []
     notes += run.answers.notes(run.model) if run.answers else ()
     used, ignored = column_roles(run.prepared)
     purged = outputs.suppressed is not None or bool(run.spec.golden.priority) or outputs.has_made("purge")

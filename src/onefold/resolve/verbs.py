@@ -14,11 +14,12 @@ from onefold.labels import LabelsLike, read_labels
 from onefold.progress import announce
 from onefold.resolve.job import plan, resolve
 from onefold.resolve.joint import part_joint_names
+from onefold.resolve.previous import read_previous, with_previous
 from onefold.resolve.result import Result
 from onefold.resolve.run import Run
 from onefold.resolve.warm import warm_up
 from onefold.spec import Spec, SpecLike, load_spec, read_text
-from onefold.tables import Table, TableLike, read_tables
+from onefold.tables import Table, TableLike, read_table, read_tables
 
 LEVELS = ("person", "household", "address")
 ALWAYS_FITS = 5_000_000
@@ -44,6 +45,8 @@ class Options(TypedDict, total=False):
     """Answers about pairs of rows, which bind the result and correct the weights."""
     precision: float | None
     """A goal for the share of merged pairs that are right. It chooses the threshold."""
+    previous: TableLike | None
+    """An earlier output, whose entities keep their ids."""
     households: bool | None
     """Whether to add a `household_id`."""
     priority: str | Sequence[str] | None
@@ -96,6 +99,8 @@ def _resolve(tables: Sequence[TableLike], options: Options, *, across: bool) -> 
     read, spec, model = gather(tables, options, across=across)
     labels, precision = read_labels(options.get("labels")), options.get("precision")
     lists = suppression_lists(options)
+    if (previous := options.get("previous")) is not None:
+        options = options | Options(previous=read_table(previous))  # a wrong path shows before the slow work
     if not labels and precision is None:
         return finish(
             part_joint_names(resolve(read, spec, across=across, model=model).run), options, lists, spec, model
@@ -109,8 +114,10 @@ def _resolve(tables: Sequence[TableLike], options: Options, *, across: bool) -> 
 
 
 def finish(run: Run, options: Options, lists: list[Table], spec: Spec, model: Model | None) -> Result:
-    """Add the households and the suppression that were asked for."""
+    """Add the earlier ids, the households and the suppression that were asked for."""
     level = options.get("level") or "person"
+    if (previous := options.get("previous")) is not None:
+        run = with_previous(run, read_previous(previous), spec)
     verdicts = None
     if options.get("households") or level != "person":
         run.merger.check_addresses()

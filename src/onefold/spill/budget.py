@@ -137,6 +137,8 @@ def obstacle(spec: Spec, options: Options) -> SpecError | None:
         what, fix = "--suppress", "give the list as one more input and drop the entities with a row from it"
     elif options.get("labels") is not None or options.get("precision") is not None:
         what, fix = "--labels", "use them on fewer rows with --save-model, and give that with --model"
+    elif options.get("previous") is not None:
+        what, fix = "--previous", "leave it out"
     elif (method := method_of(spec)) != "learned":
         what, fix = f'The decision method "{method}"', "leave it out"
     elif spec.repeat:
