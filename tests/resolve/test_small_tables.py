@@ -71,6 +71,33 @@ TABLES = {
         1,Walton & Gomez,408 Harbour Road,Hull,980055866
         2,Fenwick Dairy,9 Moor Lane,York,75-4291031
         3,Ellison Print,80 Richard Walk,Leeds,34-8873696""",
+    "doses": """entity,product
+        1,Warfarin 0.5 mg tablets
+        2,Warfarin 5 mg tablets
+        2,WARFARIN 5.0MG TABLETS
+        3,Vitamin B tablets
+        4,Vitamin C tablets""",
+    "cars": """entity,VIN,make,model name,colour
+        1,1HGCM82633A004352,Honda,Accord,Silver
+        2,1HGCM82633A917718,Honda,Accord,Silver
+        3,2T1BURHE0JC014889,Toyota,Corolla,White""",
+    "namesakes with their own numbers": """entity,nhs_number,first_name,last_name,city
+        1,9434765919,John,Smith,Leeds
+        2,4010232137,John,Smith,Leeds
+        3,6541003238,Mary,Jones,York""",
+    "a family in Russian": """entity,ФИО,Дата рождения,Телефон
+        1,Жуков Глеб Ильич,15.09.1955,+7 903 555-22-33
+        2,Жукова Раиса Фоминична,02.03.1958,+7 903 555-22-33
+        3,Жуков Фрол Глебович,21.12.1985,+7 903 555-22-33
+        1,Жуков Глеб Ильич,1955-09-15,""",
+    "brothers in Japanese": """entity,氏名,生年月日,電話番号
+        1,佐藤一郎,1975年3月4日,06-5555-5432
+        2,佐藤二郎,1978年9月14日,06-5555-5432
+        1,佐藤 一郎,1975/03/04,０６－５５５５－５４３２""",
+    "a department that looks like a name": """entity,employee,dept,email
+        1,Ann Lee,Sales,ann.lee@example.org
+        2,Carla Diaz,Sales,carla.diaz@example.org
+        1,"Lee, Ann",IT,ann.lee@example.org""",
     "parts": """entity,part no,description,mfr,unit cost
         1,HB-M8x40-ZP,Hex bolt M8 x 40 zinc plated,Boltwell,$0.18
         1,HBM8X40ZP,"BOLT, HEX, M8X40, ZINC",Boltwell Co.,0.19

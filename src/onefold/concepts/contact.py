@@ -3,7 +3,7 @@
 import polars as pl
 
 from onefold.concepts.registry import Concept, Odds, Signs, pattern, register_concept
-from onefold.concepts.spelling import code, fold, meaningful, without
+from onefold.concepts.spelling import code, fold, latin, meaningful, without
 
 PHONE_DIGITS = 9
 """The last digits of a number are the same with or without a country code or a trunk zero."""
@@ -15,8 +15,10 @@ NO_MAILBOX = (
 
 
 def _phone(values: pl.Series) -> pl.Series:
-    digits = values.str.replace_all(r"(?i)\.0$|(?:x|ext|#)\W*[0-9]{1,5}\s*$|[^0-9]", "").str.tail(
-        PHONE_DIGITS
+    digits = (
+        latin(values)
+        .str.replace_all(r"(?i)\.0$|(?:x|ext|#)\W*[0-9]{1,5}\s*$|[^0-9]", "")
+        .str.tail(PHONE_DIGITS)
     )
     return without(digits, (digits.str.len_bytes() < 5) | digits.str.contains(FILLER_NUMBER))
 
@@ -52,7 +54,8 @@ register_concept(
         "A telephone number, with or without its country code.",
         measure="code",
         signs=Signs(
-            "phone\\d?|telephone|tel|mobile|mob|cell|fax|telefon|telefono|telefone|telefoon|handy|portable|msisdn",
+            "phone\\d?|telephone|tel|mobile|mob|cell|fax|telefon|telefono|telefone|telefoon|handy|portable|msisdn|"
+            r"\w*[電电][話话]\w*",
             lambda value: (
                 pattern(r"\+?(?:[-. /()]*\d){7,15}(?: ?(?:x|ext).*)?")(value)
                 * (0.5 + 0.5 * value.str.contains(r"^[+(]|^0\d{9,10}$|\d{3}\D+\d{3}\D+\d{4}|^0\d+[ /]"))
@@ -107,16 +110,34 @@ register_concept(
 register_concept(
     Concept(
         "identifier",
-        "A number or code given to an entity: a customer, tax or passport number.",
+        "A number or code given to an entity: a customer, account or passport number.",
         measure="code",
         signs=Signs(
-            "id|no|nr|num|number|nummer|key|ref|code|ssn|nino|nhs|mrn|passport|licen[cs]e|vat|tax|iban|account|uuid|guid",
+            "id|no|nr|num|number|nummer|key|ref|code|mrn|passport|licen[cs]e|tax|iban|account|uuid|guid",
             CODE,
             plausible=0.7,
             certainty=0.7,
         ),
         clean=_identifier,
         odds=Odds(chance=1e-6, inexact=0.04, differ=0.1, related=0.01, personal=True),
+        identifying=True,
+    )
+)
+register_concept(
+    Concept(
+        "official_id",
+        "A number that an entity has only one of: a national, health, tax or chassis number.",
+        measure="code",
+        signs=Signs(
+            "ssn|social security|national (?:id|insurance)|nino|nhs|dni|nif|cpf|cnpj|bsn|pesel|aadhaar|cnic|"
+            "vin|serial|imei|tax ?id|vat|ein|lei|duns",
+            CODE,
+            plausible=0.7,
+            certainty=0.9,
+        ),
+        clean=_identifier,
+        odds=Odds(chance=1e-6, inexact=0.04, differ=0.001, related=0.01, personal=True),
+        like="identifier",
         identifying=True,
     )
 )

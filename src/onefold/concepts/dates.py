@@ -1,6 +1,7 @@
 """Dates in any usual spelling, whole or split over columns."""
 
 from dataclasses import replace
+from datetime import date
 from functools import partial
 
 import polars as pl
@@ -15,6 +16,7 @@ MONTHS = standard_forms(
 MONTH_NAME = rf"(?:{'|'.join(MONTHS)})[a-z]*"
 TIME = r"[ t,]+\d{1,2}:\d\d.*$"
 DATE = (
+    r"\d{4} ?(?:年|nyeon) ?\d{1,2} ?(?:月|wol) ?\d{1,2} ?(?:日|il)?|"
     r"\d{4}[-/. ]\d{1,2}(?:[-/. ]\d{1,2})?|\d{1,2}[-/. ]+\d{1,2}[-/. ]+(?:\d\d|\d{4})|"
     r"(?:1[6-9]|20)\d\d[01]\d[0-3]\d|"
     rf"(?:[a-z]+,? )?(?:\d{{1,2}}(?:st|nd|rd|th)?[-/. ]*{MONTH_NAME}|"
@@ -23,7 +25,8 @@ DATE = (
 )
 SPREADSHEET_EPOCH = -25_569
 """Day 0 of a spreadsheet's serial dates, in days from 1970."""
-CENTURY_PIVOT = 30
+CENTURY_PIVOT = date.today().year % 100 + 1
+"""A year of two digits is taken to be in the past."""
 FILLERS = ["19000101", "18991230", "18991231", "99991231", "99999999", "00010101", "17530101"]
 
 
@@ -123,7 +126,7 @@ def _assemble(parts: pl.DataFrame) -> pl.Series:
 LOOKS = pattern(rf"(?:{DATE})(?:[ t]0?0:00.*)?")
 BIRTH_HEADERS = (
     "dob|d o b|birth|birthdate|birthday|born|yob|geburtsdatum|geburtstag|geburtsjahr|geb|geboren|naissance|"
-    "nacimiento|nascimento|nascita|geboortedatum"
+    "nacimiento|nascimento|nascita|geboortedatum|geboorte|rozhdeniya|urodzenia|生年月日|出生日期|生日"
 )
 PARTS = ("year", "month", "day", "age", "year_of_age")
 

@@ -102,7 +102,9 @@ def _personal(values: pl.Series) -> Mapping[str, pl.Series]:
     after = meaningful(after.str.slice(2))
     # "Smith, John" is turned round, and its family name kept in one piece.
     text, gender = _titled((after + " " + before.str.replace_all(" ", "")).fill_null(before))
-    text = text.str.replace(r"^(\p{Han})(\p{Han}{1,3})$", "$2 $1")
+    # The family name comes first in Han, and is split off alike whether or not a space follows it.
+    text = text.str.replace(r"^(\p{Han}+) (\p{Han}+)$", "$1$2")
+    text = text.str.replace(r"^(\p{Han}{2})(\p{Han}{2,3})$|^(\p{Han})(\p{Han}{1,2})$", "$2$4 $1$3")
     first = _first_word(text)
     rest = text.str.strip_prefix(first)
     rest = rest.str.replace(rf" ({PARTICLES})(?: ({PARTICLES}))? (\S\S+)$", " $1$2$3")
@@ -126,7 +128,9 @@ def _looks_full(value: pl.Expr) -> pl.Expr:
     family = listed(last, "family") | turned.is_not_null()
     # Either half alone is weaker: restaurants and firms are named after people too.
     half = (given.cast(pl.Float32) * 0.75 + family.cast(pl.Float32) * 0.25).fill_null(0)
-    return pl.max_horizontal(half * shape, value.str.contains(r"^\p{Han}{2,4}$").cast(pl.Float32))
+    return pl.max_horizontal(
+        half * shape, value.str.contains(r"^\p{Han}{1,3} ?\p{Han}{1,3}$").cast(pl.Float32)
+    )
 
 
 def _looks_like(name: str, other: str) -> Signs:
@@ -183,7 +187,8 @@ register_concept(
         signs=_named(
             _looks_like("family", "given"),
             "last ?name|^last$|name last|l ?name|sur ?name|family ?name|nachname|familienname|zuname|"
-            "nom de famille|apellidos?|cognome|sobrenome|achternaam|efternavn|efternamn|nazwisko|familiya",
+            "nom de famille|apellidos?\\d?|cognome|sobrenome|achternaam|efternavn|efternamn|"
+            "nazwisko|familiya",
             1.3,
         ),
         clean=_family,

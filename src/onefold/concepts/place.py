@@ -20,7 +20,7 @@ UNIT_WORDS = "apt apartment appt flat unit suite ste room rm floor house no nr n
 STREET_WORDS = STREET_TYPES | standard_forms(
     "n north; s south; e east; w west; ne northeast; nw northwest; se southeast; sw southwest; mt mount;"
     "1st first; 2nd second; 3rd third; 4th fourth; 5th fifth; 6th sixth; 7th seventh; 8th eighth; 9th ninth;"
-    f"10th tenth; - {UNIT_WORDS}"
+    f"10th tenth; c calle; - {UNIT_WORDS}"
 )
 STREET_SIGN = (
     rf"\w+ (?:{'|'.join({*STREET_TYPES, *STREET_TYPES.values()} - {'saint'})})\b|"
@@ -29,9 +29,8 @@ STREET_SIGN = (
 )
 LETTERED_POSTCODE = r"[a-z]{1,2}\d[a-z\d]? ?\d[a-z]{2}|[a-z]\d[a-z] ?\d[a-z]\d|\d{4} ?[a-z]{2}"
 POSTCODE = rf"{LETTERED_POSTCODE}|\d{{4,6}}(?:-\d{{3,4}})?"
-STREET_HEADERS = (
-    "address|addr|address\\d|street|strasse|adresse|anschrift|direccion|indirizzo|endereco|adres|rue|calle"
-)
+STREET_HEADERS = "address|addr|address\\d|street|strasse|adresse|anschrift|"
+STREET_HEADERS += "direccion|indirizzo|endereco|adres|rue|calle|住所|地址"
 
 
 def _street(values: pl.Series) -> pl.Series:
@@ -116,7 +115,9 @@ register_concept(
         signs=Signs(
             STREET_HEADERS,
             lambda value: (
-                value.str.contains(r"^[^@]*[a-z]{3}[^@]*[,\n][^@]*[a-z]{3}[^\d]*(?:$|\d{4}|\d[a-z]{2})")
+                value.str.contains(
+                    r"^[^@]*[a-z]{3}[^@]*[,\n][^@]*[a-z]{3}[^\d]*(?:$|\d{4}|\d[a-z\d]? ?\d[a-z]{2})"
+                )
                 * pl.max_horizontal(_looks_like_street(value), 0.6 * value.str.contains(r"\d"))
             ),
             plausible=0.3,

@@ -41,10 +41,11 @@ def fold(values: pl.Series) -> pl.Series:
     >>> fold(pl.Series(["Muñoz", "Ольга", "王", "Barbar&#225;"])).to_list()
     ['munoz', "ol'ga", '王', 'barbara']
     """
-    return _latin(values).str.to_lowercase()
+    return latin(values).str.to_lowercase()
 
 
-def _latin(values: pl.Series) -> pl.Series:
+def latin(values: pl.Series) -> pl.Series:
+    """Like `fold`, but the case of ASCII letters stays."""
     odd = r"[^\x00-\x7f]|&#?\w+;"
     if len(rare := values.filter(values.str.contains(odd))):
         values = values.str.normalize("NFC")
@@ -59,7 +60,7 @@ def words(values: pl.Series, standard: Mapping[str, str] | None = None) -> pl.Se
     >>> words(pl.Series(["O'Neil  STREET.", "n/a"]), {"street": "st"}).to_list()
     ['oneil st', None]
     """
-    letters, starts = spelled(_latin(values))
+    letters, starts = spelled(latin(values))
     known = sorted(standard or {}, key=_fingerprint)
     fingerprints = np.array([_fingerprint(word) for word in known], np.int64)
     forms = [(standard or {})[word] for word in known]

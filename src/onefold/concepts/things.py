@@ -11,12 +11,21 @@ NUMERALS = standard_forms("2 ii; 3 iii; 4 iv; 6 vi; 7 vii; 8 viii; 9 ix; vol vol
 VARIANTS = {
     "size": "small|medium|large|xs|xl|xxl|mini|jumbo|left|right|mens|womens",
     "colour": "black|white|red|green|blue|yellow|pink|purple|orange|brown|silver|gold|gr[ae]y",
+    "letter": "[b-w]",
 }
 """Words that, like numbers, tell the variants of one product apart."""
 
 
+def _wording(values: pl.Series) -> pl.Series:
+    """Words, with a decimal kept in one piece (0.5 is `0p5`, not 5). A unit joins its number."""
+    whole = values.str.replace_all(r"(\d)[.,]00?(\D|$)", "$1$2").str.replace_all(
+        r"(\d)[.,](\d\d?)(\D|$)", "${1}p$2$3"
+    )
+    return words(whole, NUMERALS).str.replace_all(r"(\d) (m?[glm]|k[gw]|cm|[gmt]b|oz|lb|v|w)\b", "$1$2")
+
+
 def _title(values: pl.Series) -> Mapping[str, pl.Series]:
-    text = words(values, NUMERALS).str.replace(r"\b(vol|part|book|chapter|mark|phase) i\b", "$1 1")
+    text = _wording(values).str.replace(r"\b(vol|part|book|chapter|mark|phase) i\b", "$1 1")
     elements = {"title": text}
     for name, choices in VARIANTS.items():
         found = text.str.extract_all(rf"\b(?:{choices})\b").list.unique()
@@ -28,7 +37,7 @@ for _variant in VARIANTS:
     register_concept(
         Concept(
             _variant,
-            f"A product's {_variant}, as a word. It is also read from a title.",
+            f"A product's {_variant}, by itself. It is also read from a title.",
             measure="exact",
             signs=Signs(f"{_variant}|{_variant.replace('ou', 'o')}", pattern(r"[a-z /-]+"), certainty=0.5),
             odds=Odds(chance=0.3, inexact=0, differ=0.002, related=0.1, personal=True),
@@ -117,6 +126,7 @@ register_concept(
         "Any other text.",
         measure="text",
         signs=Signs(sure=0, certainty=0.1),
+        clean=_wording,
         odds=Odds(chance=0.005, inexact=0.4, differ=0.15, related=0.65),
     )
 )

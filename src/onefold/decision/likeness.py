@@ -34,6 +34,7 @@ SWAY, CENTRE, WIDTH = 1.4, -0.3, 10.0
 """The most that the field weights add or take away, and the log odds at which they do neither."""
 CLASH = 0.7
 """What another number, size or colour takes away from rows that are otherwise the same."""
+TELLING = {*VARIANTS, "official_id", "part_number", "quantity"}
 SAME_KEY = 0.3
 KEYS = ("identifier", "part_number")
 """What an equal tax number, account or part number adds."""
@@ -92,10 +93,7 @@ def stresses(records: Records, name: int) -> Array:
 def marks(records: Records, levels: Array) -> Array:
     """For each pair: -1 if it shows two variants of one thing, else 1 if it shares a key, else 0."""
     fields = records.fields
-    clashing = [
-        f.measure.different if f.concept.kind in (*VARIANTS, "part_number", "quantity") else -1
-        for f in fields
-    ]
+    clashing = [f.measure.different if {f.concept.name, f.concept.kind} & TELLING else -1 for f in fields]
     if fields[name := naming_field(records)].measure.name == "text":
         clashing[name] = OTHER_NUMBER
     # A key that many rows share is a category or a filler.

@@ -92,6 +92,8 @@ def _grade(
         both_real = standing[x] * 20 > standing[y] and standing[y] * 20 > standing[x]
         if nickname:
             out[pair] = NICKNAME
+        elif letters[a] > 127 and prefix < short:
+            out[pair] = UNLIKE  # one Han character is a word, so another is no slip
         elif distance == 1 and long >= 3:
             out[pair] = LOOKALIKE if both_real else SLIP
         elif short >= 3 and (prefix == short or _share_a_word(letters, a, a_end, b, b_end)):

@@ -23,7 +23,7 @@ OTHER_NUMBER = FIRST_LEVEL + 4
 def _number_bits(values: pl.Series) -> Array:
     """One bit for each number in a value, so that sets of numbers compare in one step."""
     bit = pl.lit(2, pl.UInt64).pow(pl.element().str.strip_chars_start("0").hash() % 64)
-    bits = values.str.extract_all(r"\d+").list.eval(bit).list.unique().list.sum()
+    bits = values.str.extract_all(r"\d+(?:p\d+)?").list.eval(bit).list.unique().list.sum()
     return bits.to_numpy()
 
 

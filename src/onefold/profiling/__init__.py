@@ -8,7 +8,14 @@ from onefold.concepts import Concept
 from onefold.profiling.align import assign_fields
 from onefold.profiling.columns import CONSTANT, ROW_ID, likeliest, recognise
 from onefold.profiling.facts import Seen, look_at
-from onefold.profiling.together import NAMES, NAMES_OF_THINGS, Reading, is_about_people, settle
+from onefold.profiling.together import (
+    NAMES,
+    NAMES_OF_THINGS,
+    Reading,
+    find_unlisted_names,
+    is_about_people,
+    settle,
+)
 from onefold.spec import Column, Spec, concepts_of, ignore
 
 Columns = Mapping[str, Mapping[str, Coded]]
@@ -25,6 +32,8 @@ def complete(spec: Spec, sources: Columns) -> Spec:
         others = [one for one in everything if one.source != source]
         readings[source] = _read([one for one in everything if one.source == source], others, spec, concepts)
     filled = [reading for reading in readings.values() if reading.seen and reading.seen[0].facts.rows]
+    for reading in filled:
+        find_unlisted_names(reading)
     people = spec.subject == "people" if spec.subject else any(map(is_about_people, filled))
     for reading in filled:
         settle(reading, people=people)

@@ -22,7 +22,18 @@ LOOSE = {
     "region",
     "country",
 }
-CODES = {"identifier", "code", "number", "part_number", "postcode", "phone", "amount", "category", "word"}
+CODES = {
+    "identifier",
+    "official_id",
+    "code",
+    "number",
+    "part_number",
+    "postcode",
+    "phone",
+    "amount",
+    "category",
+    "word",
+}
 """Within each of these sets, a sample can make one concept look like another."""
 
 

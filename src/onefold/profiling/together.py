@@ -70,6 +70,16 @@ def _stem(seen: Seen) -> str:
     return re.sub(DATE_UNITS, "", seen.facts.header).strip()
 
 
+def find_unlisted_names(reading: Reading) -> None:
+    """Beside a date of birth or a gender, a column of a few words is a name that no word list knows."""
+    if reading.of("birth_date", "gender") and not reading.of(*NAMES):
+        worded = [
+            s for s in reading.of("title", "text") if 1.8 <= s.facts.words <= 4.5 and s.facts.variety > 0.2
+        ]
+        for seen in sorted(worded, key=lambda s: s.position)[:1]:
+            reading.take(seen, "full_name")
+
+
 def is_about_people(reading: Reading) -> bool:
     """Whether a row is a person, rather than a thing with a contact, a director or an author."""
     names = [
@@ -130,7 +140,14 @@ def _settle_names(reading: Reading, people: bool) -> None:
     if not people:
         return
     single = reading.of("given_name", "family_name")
-    unnamed = [s for s in single if not has_words(s.facts, r"\w*name|first|last|given|family")]
+    unnamed = [
+        s for s in single if not CONCEPTS[str(reading.taken[s.name].concept)].signs.named_by(s.facts.header)
+    ]
+    # Beside a whole name, a word that merely happens to be a name (Sales, Dayton) is something else.
+    for whole in reading.of("full_name")[:1]:
+        for seen in unnamed:
+            if not _same_person(whole, [seen]) and whole.facts.filled >= seen.facts.filled * 0.8:
+                reading.take(seen, "word")
     if reading.of("given_name") and not reading.of("family_name", "full_name"):
         # Word lists know far fewer of the world's surnames than of its given names.
         anchor = reading.of("given_name")[0]
@@ -143,7 +160,8 @@ def _settle_names(reading: Reading, people: bool) -> None:
             reading.take(max(beside, key=lambda s: s.facts.distinct), "family_name")
     for concept, spare in (("given_name", "middle_name"), ("family_name", "word")):
         ranked = sorted(
-            reading.of(concept), key=lambda s: (s in unnamed, -s.facts.shares[concept] * s.facts.filled)
+            reading.of(concept),
+            key=lambda s: (s in unnamed, -(s.facts.shares[concept] if s in unnamed else 1) * s.facts.filled),
         )
         for seen in ranked[1:]:
             reading.take(seen, spare if abs(seen.position - ranked[0].position) <= 2 else "word")

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Collection, Mapping
 from dataclasses import replace
+from numbers import Real
 
 import polars as pl
 
@@ -47,8 +48,8 @@ def _build(name: str, own: OwnConcept) -> Concept:
 
 def check_spec(spec: Spec, headers: Mapping[str, Collection[str]]) -> None:
     """Refuse a spec that names what does not exist. `headers` gives each source's columns."""
-    if spec.threshold is not None and not 0 < spec.threshold < 1:
-        raise SpecError(f"The threshold is a probability: give one between 0 and 1, not {spec.threshold}.")
+    if spec.threshold is not None and not (isinstance(spec.threshold, Real) and 0 < spec.threshold < 1):
+        raise SpecError(f"The threshold is a probability: give one between 0 and 1, not {spec.threshold!r}.")
     concepts = concepts_of(spec)
     everywhere = list(dict.fromkeys(name for names in headers.values() for name in names))
     for name, column in spec.columns.items():
