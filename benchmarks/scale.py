@@ -10,7 +10,6 @@ of one core each on this machine's loopback; `spark-killed` loses one of them in
 
 import os
 import socket
-import subprocess
 import sys
 import tempfile
 import time
@@ -124,7 +123,15 @@ def measure(dataset: Dataset, engine: str, memory: str) -> list[str]:
             master, others = stack.enter_context(cluster(folder))
             options = ["--spark", master]
         output = folder / "out.csv"
-        command = [sys.executable, "-m", "onefold", dataset.task, *map(str, dataset.inputs), "-o", str(output)]
+        command = [
+            sys.executable,
+            "-m",
+            "onefold",
+            dataset.task,
+            *map(str, dataset.inputs),
+            "-o",
+            str(output),
+        ]
         wall, cpu, peak, disk = watch([*command, *options], others, folder, engine == "spark-killed")
         rows, score = f1(dataset, output)
     name = f"parts, {memory}" if engine == "parts" else engine

@@ -97,3 +97,18 @@ def test_the_default_is_a_share_of_the_container(tmp_path, monkeypatch):
     (tmp_path / "none").write_text("max\n")
     monkeypatch.setattr(budget, "LIMIT_FILES", [tmp_path / name for name in ("none", "limit", "absent")])
     assert budget.default_budget() == 1.2e9
+
+
+def test_lookup_streams_its_input(table, small_parts, capsys):
+    table.drop("true_entity")[:300].write_csv("reference.csv")
+    command = ["lookup", "reference.csv", "in.csv", "--correct", "--top", "2"]
+    told = []
+    for name, more in (("whole", []), ("streamed", ["--memory", "1GB"])):
+        assert run([*command, "-o", f"{name}.csv", "--unmatched", f"{name}-rest.csv", *more]) == 0
+        told.append(capsys.readouterr().err.partition("Matched")[2])
+    assert told[0] == told[1] != ""
+    for ending in (".csv", "-rest.csv"):
+        assert Path(f"streamed{ending}").read_text() == Path(f"whole{ending}").read_text()
+    assert not list(small_parts.iterdir())
+    lazy = onefold.lookup("reference.csv", "in.csv", memory="1GB")
+    assert lazy.collect().equals(onefold.lookup("reference.csv", "in.csv"))

@@ -10,6 +10,7 @@ from onefold.cli.options import (
     Id,
     Inputs,
     Labels,
+    Memory,
     ModelFile,
     Output,
     Place,
@@ -65,10 +66,7 @@ def match(
     pairs: Annotated[Place | None, table_option("Write the pairs that match or may match.")] = None,
     report: Annotated[Path | None, Option(help="Write a report as one HTML file.")] = None,
     save_model: Annotated[Path | None, Option(help="Write the plan and the learned weights.")] = None,
-    memory: Annotated[
-        str | None,
-        Option(metavar="SIZE", help="The most memory to take, such as 4GB.  [default: 60% of the machine's]"),
-    ] = None,
+    memory: Memory = None,
     spark: Annotated[
         str | None, Option(metavar="MASTER", help="Run on Spark, such as spark://HOST:7077 or 'local[*]'.")
     ] = None,

@@ -58,3 +58,11 @@ Threshold = Annotated[
     float | None,
     Option("--threshold", metavar="P", help="The probability from which rows match.  [default: 0.5]"),
 ]
+Memory = Annotated[
+    str | None,
+    Option(
+        "--memory",
+        metavar="SIZE",
+        help="Work in parts beyond this, such as 4GB.  [default: 60% of the machine's]",
+    ),
+]

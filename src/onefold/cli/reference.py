@@ -1,12 +1,13 @@
 """`onefold lookup` and `onefold index`."""
 
+from contextlib import closing
 from pathlib import Path
 from typing import Annotated
 
 from typer import Argument, Option
 
-from onefold.cli.options import Id, Output, Place, Sheet, SpecFile, table_option
-from onefold.cli.terminal import progress_bar, say
+from onefold.cli.options import Id, Memory, Output, Place, Sheet, SpecFile, table_option
+from onefold.cli.terminal import progress_bar, say, stopping_cleanly
 from onefold.errors import SpecError
 from onefold.progress import announce
 
@@ -44,9 +45,10 @@ def lookup(
     id: Id = None,
     sheet: Sheet = None,
     spec: SpecFile = None,
+    memory: Memory = None,
 ) -> None:
     """Find the best reference rows for each input row."""
-    from onefold.reference.verbs import Options, look_up
+    from onefold.reference.verbs import Options, is_streamed, look_up
     from onefold.tables import check_format, check_outputs, read_table, write_table
 
     check_outputs([output, unmatched], [reference, rows, spec])
@@ -55,7 +57,19 @@ def lookup(
     if str(reference) == str(rows) == "-":
         raise SpecError('Standard input ("-") can be read only once. Give the reference as a file.')
     options = Options(on=on, exact=exact, top=top, correct=correct, id=id, sheet=sheet, spec=spec)
-    options |= Options(min_similarity=min_similarity, min_confidence=min_confidence)
+    options |= Options(min_similarity=min_similarity, min_confidence=min_confidence, memory=memory)
+    if is_streamed(rows, options):
+        from onefold.spill.lookup import look_up_in_parts
+        from onefold.spill.write import write_parts
+
+        with progress_bar(), stopping_cleanly():
+            streamed = look_up_in_parts(reference, rows, options, split=bool(unmatched))
+            with closing(streamed.answered.engine):
+                if unmatched and streamed.rest:
+                    write_parts(streamed.rest, unmatched, streamed.inputs)
+                write_parts(streamed.answered, output, streamed.inputs)
+        say(streamed.summary)
+        return
     with progress_bar():
         table = read_table(rows, sheet=sheet)
         found = look_up(reference, table, options)

@@ -1,5 +1,6 @@
 """Lay the answers beside the input's rows, as the table that the user gets."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -9,7 +10,6 @@ import polars as pl
 from onefold.arrays import Array
 from onefold.reference.edition import Edition
 from onefold.reference.pairing import Pairing
-from onefold.reference.search import Answers
 from onefold.reference.settings import Settings
 from onefold.tables import Table, to_caller, unite, with_columns
 from onefold.tables.text import as_json, as_text
@@ -24,7 +24,14 @@ class Found:
     unmatched: Array
     """Which of those lines have no answer."""
     table: Table
-    summary: list[str]
+    counts: tuple[int, ...]
+    describe: Callable[..., list[str]]
+    """Makes the summary from `counts`, or from their sums over several blocks of one input."""
+    notes: tuple[str, ...] = ()
+
+    @property
+    def summary(self) -> list[str]:
+        return [*self.notes, *self.describe(*self.counts)]
 
     def split(self) -> tuple[pl.DataFrame, pl.DataFrame]:
         """The lines with an answer, and the other inputs as they came."""
@@ -38,10 +45,17 @@ class Found:
         )
 
 
-def find(edition: Edition, table: Table, settings: Settings, *, correct: bool = False) -> Found:
+def find(
+    edition: Edition,
+    table: Table,
+    settings: Settings,
+    *,
+    correct: bool = False,
+    pairing: Pairing | None = None,
+) -> Found:
     """`settings.on` holds only what this call names."""
     text = table.text()
-    pairing = edition.pairing(text.columns, settings.on, text)
+    pairing = pairing or edition.pairing(text.columns, settings.on, text)
     answers = edition.answer({name: text[name] for name in pairing.sources}, pairing, settings)
     shown = answers.rows >= 0
     matched = np.count_nonzero(shown, axis=1) > 0
@@ -55,14 +69,24 @@ def find(edition: Edition, table: Table, settings: Settings, *, correct: bool = 
             pl.Series(name, np.where(rows >= 0, values[shown].round(DECIMALS), np.nan), nan_to_null=True)
         )
     ours = table.frame if len(inputs) == text.height else table.frame[inputs]
-    summary = [*table.notes, *_summarise(edition, pairing, answers, matched, settings)]
+    corrected = 0
     if correct:
         ours, changes = _corrected(ours, theirs, pairing, pl.Series(rows >= 0))
         added.append(changes)
-        summary.append(f"Corrected {changes.count():,} rows; the column `changes` lists what was replaced.")
+        corrected = changes.count()
     frame, renamed = with_columns([replace(table, frame=ours)], pl.DataFrame(added))
-    summary += [f'The input has a column "{old}", so ours is called "{new}".' for old, new in renamed.items()]
-    return Found(frame, rows < 0, table, summary)
+    notes = table.notes
+
+    def describe(inputs: int, found: int, doubtful: int, corrected: int) -> list[str]:
+        lines = [*notes, *_summarise(edition, pairing, settings, inputs, found, doubtful)]
+        if correct:
+            lines.append(f"Corrected {corrected:,} rows; the column `changes` lists what was replaced.")
+        return lines + [
+            f'The input has a column "{old}", so ours is called "{new}".' for old, new in renamed.items()
+        ]
+
+    doubtful = int(np.count_nonzero(~matched & (answers.confidences[:, 0] > 0.1)))
+    return Found(frame, rows < 0, table, (len(matched), int(matched.sum()), doubtful, corrected), describe)
 
 
 def _corrected(
@@ -85,19 +109,19 @@ def _corrected(
 
 
 def _summarise(
-    edition: Edition, pairing: Pairing, answers: Answers, matched: Array, settings: Settings
+    edition: Edition, pairing: Pairing, settings: Settings, inputs: int, found: int, doubtful: int
 ) -> list[str]:
     compared = (
         name if [name] == (own := [field.column for field in fields]) else f"{name} with {' and '.join(own)}"
         for name, fields in pairing.sources.items()
     )
     lines = [
-        f"Matched {matched.sum():,} of {len(matched):,} rows against {edition.size:,} reference rows.",
+        f"Matched {found:,} of {inputs:,} rows against {edition.size:,} reference rows.",
         f"Compared: {', '.join(compared) or 'nothing'}.",
     ]
     if pairing.exact:
         lines.append(f"Had to agree: {', '.join(pairing.exact)}.")
-    if doubtful := np.count_nonzero(~matched & (answers.confidences[:, 0] > 0.1)):
+    if doubtful:
         lines.append(
             f"{doubtful:,} more have a possible answer below confidence {settings.min_confidence:g}. "
             "To see them: --min-confidence 0.1."

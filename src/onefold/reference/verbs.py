@@ -5,6 +5,7 @@ from typing import Any, TypedDict, Unpack
 
 from onefold.errors import SpecError, suggest
 from onefold.progress import announce
+from onefold.reference.edition import Edition
 from onefold.reference.fields import name_pairs
 from onefold.reference.found import Found, find
 from onefold.reference.index import Index, PathLike, deliver, first_edition, with_id
@@ -13,6 +14,7 @@ from onefold.reference.storage import is_index
 from onefold.reference.warm import warm_up
 from onefold.spec import SpecLike, load_spec
 from onefold.tables import Table, TableLike, check_outputs, read_table
+from onefold.tables.folders import are_small
 
 BUILT_IN = ("exact", "weights", "search", "q", "signature", "stop_frequency")
 """The settings that shape an index's arrays."""
@@ -33,6 +35,8 @@ class Options(TypedDict, total=False):
     id: str | None
     sheet: str | int | None
     spec: SpecLike | None
+    memory: str | int | None
+    """An input too large for it, such as "4GB", is streamed, and the answer is a Polars `LazyFrame`."""
 
 
 def lookup(
@@ -56,11 +60,37 @@ def lookup(
     for name in options.keys() - Options.__annotations__:
         raise SpecError(f'Unknown option "{name}". {suggest(name, [*Options.__annotations__, "unmatched"])}')
     check_outputs([unmatched], [reference])
+    if is_streamed(rows, options):
+        from onefold.spill.lookup import look_up_in_parts
+        from onefold.spill.write import write_parts
+
+        check_outputs([unmatched], [rows])
+        streamed = look_up_in_parts(reference, rows, options, split=unmatched is not None)
+        if unmatched and streamed.rest:
+            write_parts(streamed.rest, unmatched, streamed.inputs)
+        return streamed.answered.lazy()
     table = read_table(rows, sheet=options.get("sheet"))
     return deliver(lambda table: look_up(reference, table, options), table, unmatched)
 
 
 def look_up(reference: TableLike | Index, table: Table, options: Options) -> Found:
+    edition, settings, notes = ready(reference, table, options)
+    return replace(find(edition, table, settings, correct=options.get("correct", False)), notes=notes)
+
+
+def is_streamed(rows: TableLike, options: Options) -> bool:
+    """Whether the input is too large to be looked up at once."""
+    if options.get("memory") is None and are_small([rows]):
+        return False
+    from onefold.spill.budget import needs_parts
+
+    return needs_parts([rows], {"memory": options.get("memory")})
+
+
+def ready(
+    reference: TableLike | Index, table: Table, options: Options
+) -> tuple[Edition, Settings, tuple[str, ...]]:
+    """The index and the settings for inputs like `table`, and what the user should be told."""
     spec = load_spec(options.get("spec"))
     given = {name: options.get(name) for name in ("on", "exact", "top", "min_similarity", "min_confidence")}
     asked = Settings().under(spec.lookup).changed(**given)
@@ -87,5 +117,4 @@ def look_up(reference: TableLike | Index, table: Table, options: Options) -> Fou
         reference = Index(first_edition(read, with_id(spec, options.get("id")), settings, table))
     announce("Looking up", 0.5)
     warm_up(settings)
-    found = find(reference.edition, table, settings, correct=options.get("correct", False))
-    return replace(found, summary=[*notes, *found.summary])
+    return reference.edition, settings, notes

@@ -3,8 +3,7 @@
 import re
 from collections.abc import Sequence
 from dataclasses import replace
-from os import PathLike
-from os.path import getsize, isfile
+from os.path import isfile
 from pathlib import Path
 from typing import Any, TypedDict, Unpack
 
@@ -20,10 +19,9 @@ from onefold.resolve.run import Run
 from onefold.resolve.warm import warm_up
 from onefold.spec import Spec, SpecLike, load_spec, read_text
 from onefold.tables import Table, TableLike, read_table, read_tables
+from onefold.tables.folders import are_small
 
 LEVELS = ("person", "household", "address")
-ALWAYS_FITS = 5_000_000
-"""A file of so many bytes is not worth measuring."""
 
 
 class Options(TypedDict, total=False):
@@ -136,8 +134,7 @@ def is_spark_frame(table: object) -> bool:
 def runs_in_memory(tables: Sequence[TableLike], options: Options) -> bool:
     if options.get("spark") or any(map(is_spark_frame, tables)):
         return False
-    paths = [table for table in tables if isinstance(table, str | PathLike)]
-    if options.get("memory") is None and all(isfile(p) and getsize(p) < ALWAYS_FITS for p in paths):  # noqa: PTH113, PTH202
+    if options.get("memory") is None and are_small(tables):
         return True
     from onefold.spill.budget import needs_parts
 

@@ -74,6 +74,10 @@ def default_budget() -> int:
     return int(max(DEFAULT_SHARE * min(limits), LEAST_BYTES))
 
 
+def budget_of(memory: str | int | None) -> int:
+    return default_budget() if memory is None else in_bytes(memory)
+
+
 def files_of(data: object) -> list[Path]:
     """The files behind an input that can be read more than once."""
     if not isinstance(data, str | os.PathLike) or is_url(data):

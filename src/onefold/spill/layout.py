@@ -91,14 +91,18 @@ def _sample(inputs: Inputs, share: float, held: Held) -> Iterator[Piece]:
     yield Piece(f"source {inputs.sources[held.part]}", DRIVER, frame.filter(drawn))
 
 
+def sample_of(engine: Engine, raw: Shuffle, inputs: Inputs, share: float) -> list[Table]:
+    drawn = inputs.gathered(engine.collect(engine.run(partial(_sample, inputs, share), raw)))
+    # A source that is tiny beside the others still has to show what its columns are.
+    return [table if table.frame.height else like for table, like in zip(drawn, inputs.tables, strict=True)]
+
+
 def survey(
     engine: Engine, raw: Shuffle, inputs: Inputs, spec: Spec, model: Model | None, *, across: bool, rows: int
 ) -> tuple[Layout, Prepared, Matcher]:
     """Profile a sample, for parts of so many `rows`. Also gives the sample's own stages."""
     share = min(float(np.clip(rows / 2, LEAST_SAMPLE, MOST_SAMPLE)) / max(inputs.rows, 1), 1)
-    drawn = inputs.gathered(engine.collect(engine.run(partial(_sample, inputs, share), raw)))
-    # A source that is tiny beside the others still has to show what its columns are.
-    tables = [table if table.frame.height else like for table, like in zip(drawn, inputs.tables, strict=True)]
+    tables = sample_of(engine, raw, inputs, share)
     prepared, matcher = plan(tables, spec, across=across, model=model)
     if not prepared.fields:
         raise SpecError("No column can be compared. `onefold profile` shows what each was taken for.")

@@ -56,7 +56,7 @@ def _records(layout: Layout, held: Held) -> pl.DataFrame:
     return with_columns([Table("", frame)], added_columns(layout, held).drop("first"))[0]
 
 
-def _made(name: str, frame: pl.DataFrame, part: int, places: pl.Series | None = None) -> Iterator[Piece]:
+def keep(name: str, frame: pl.DataFrame, part: int, places: pl.Series | None = None) -> Iterator[Piece]:
     """Keep a table's part. With `places`, the ids of its rows, they go back to their input order."""
     yield Piece(f"{name} specimen", DRIVER, specimen(frame))
     if places is None:
@@ -71,8 +71,8 @@ def _merged(layout: Layout, name: str, held: Held) -> Iterator[Piece]:
     outputs = outputs_of(layout, held)
     rows = outputs.beside["row"]
     if name == "purge":
-        yield from _made("kept", outputs.kept, held.part, rows.filter(outputs.purge.kept))
-        yield from _made("removed", outputs.removed, held.part, rows.filter(~outputs.purge.kept))
+        yield from keep("kept", outputs.kept, held.part, rows.filter(outputs.purge.kept))
+        yield from keep("removed", outputs.removed, held.part, rows.filter(~outputs.purge.kept))
         yield Piece("counts", DRIVER, outputs.purge.counts)
         yield Piece("overlap", DRIVER, outputs.purge.overlap)
     elif name == "mailing":
@@ -81,10 +81,10 @@ def _merged(layout: Layout, name: str, held: Held) -> Iterator[Piece]:
         frame = outputs.mailing
         home, entity = (outputs.clashes().get(ours, ours) for ours in ("household_id", "entity_id"))
         named = {home: numbers[frame[home] - 1], entity: outputs.of_entities("entity_id")[frame[entity] - 1]}
-        yield from _made(name, frame.with_columns(**named), held.part)
+        yield from keep(name, frame.with_columns(**named), held.part)
     else:
         kind, _, how = name.partition("_")
-        yield from _made(name, outputs.joined(how) if how else getattr(outputs, kind), held.part)
+        yield from keep(name, outputs.joined(how) if how else getattr(outputs, kind), held.part)
     if name in ("golden", "purge"):
         notes = pl.Series("note", list(merging_notes(outputs)), pl.String)
         yield Piece("notes", DRIVER, notes.to_frame())
@@ -98,7 +98,7 @@ def _pairs(grouper: Grouper, held: Held) -> Iterator[Piece]:
         vars(run.prepared)["keys"] = keys.with_columns(key=pl.int_range(pl.len()))
         pairs = pair_table(run)
         named = pairs.with_columns(keys["key"].gather(pairs[side]).alias(side) for side in ("key_a", "key_b"))
-        yield from _made("pairs", named, held.part, pl.Series(ids).gather(pairs["key_a"]))
+        yield from keep("pairs", named, held.part, pl.Series(ids).gather(pairs["key_a"]))
 
 
 def _stored(name: str, like: Table, held: Held) -> pl.DataFrame:
@@ -108,6 +108,13 @@ def _stored(name: str, like: Table, held: Held) -> pl.DataFrame:
     if PLACE_COLUMN in frame:
         frame = frame.sort(PLACE_COLUMN, maintain_order=True).drop(PLACE_COLUMN)
     return shaped_like([like], frame)
+
+
+def kept(engine: Engine, made: Shuffle, name: str) -> Parted:
+    """The table whose parts a step gave to `keep`. Only the pairs can be without any part."""
+    specimens = [Table("", frame) for frame in engine.collect(made).each(f"{name} specimen")]
+    like = Table("", specimen(unite(specimens)) if specimens else pl.DataFrame(schema=NO_PAIRS))
+    return Parted(engine, partial(_stored, name, like), (made,), like.frame.schema)
 
 
 class Tables:
@@ -163,7 +170,4 @@ class Tables:
         """By the names that `Result.write` takes."""
         if name == "records":
             return Parted(self._engine, partial(_records, self._layout), self.blocks, self._shape[0].schema)
-        made = self.merged("purge" if name in ("kept", "removed") else name)
-        specimens = [Table("", frame) for frame in self._engine.collect(made).each(f"{name} specimen")]
-        like = Table("", specimen(unite(specimens)) if specimens else pl.DataFrame(schema=NO_PAIRS))
-        return Parted(self._engine, partial(_stored, name, like), (made,), like.frame.schema)
+        return kept(self._engine, self.merged("purge" if name in ("kept", "removed") else name), name)

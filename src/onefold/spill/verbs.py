@@ -89,8 +89,7 @@ def resolve_in_parts(
 
 
 def resolve_on_disk(tables: Sequence[Any], options: Options, *, across: bool) -> PartedResult:
-    memory, size = options.get("memory"), budget.size_of(tables)
-    limit = budget.default_budget() if memory is None else budget.in_bytes(memory)
+    size, limit = budget.size_of(tables), budget.budget_of(options.get("memory"))
     workers, rows = budget.share_out(size, limit, thread_count())
     sources = sources_of(tables, options, rows)
     engine = DiskEngine(workers, size.disk_bytes)

@@ -3,6 +3,7 @@
 import glob
 import os
 import re
+from collections.abc import Iterable
 from itertools import takewhile
 from pathlib import Path
 
@@ -10,6 +11,7 @@ from onefold.errors import TableError
 from onefold.tables.formats import is_table_file
 from onefold.tables.urls import hide_passwords
 
+SMALL_BYTES = 5_000_000
 _WILDCARD = re.compile(r"[*?\[]")
 
 
@@ -53,3 +55,9 @@ def common_name(place: str | os.PathLike[str]) -> str:
         return parts[-1]
     fixed = list(takewhile(lambda part: not _WILDCARD.search(part), parts))
     return _WILDCARD.split(parts[min(len(fixed), len(parts) - 1)])[0].rstrip("-_. ") or fixed[-1]
+
+
+def are_small(inputs: Iterable[object]) -> bool:
+    """Whether every path among the inputs is a file too small to be worth measuring."""
+    paths = (item for item in inputs if isinstance(item, str | os.PathLike))
+    return all(os.path.isfile(path) and os.path.getsize(path) < SMALL_BYTES for path in paths)  # noqa: PTH113, PTH202
