@@ -1,6 +1,7 @@
 """What `dedupe` and `link` give back."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from functools import cached_property, partial
 from os import PathLike
 from pathlib import Path
@@ -8,14 +9,13 @@ from typing import TYPE_CHECKING, Any, Literal, Self
 
 import polars as pl
 
-from onefold.arrays import Array
 from onefold.decision import Model
 from onefold.errors import SpecError, suggest
 from onefold.kernel import in_parallel
 from onefold.resolve.outputs import Outputs
 from onefold.resolve.pairs import pair_table
 from onefold.resolve.run import Run
-from onefold.resolve.summary import Summary, summarise
+from onefold.resolve.summary import Summary, Suppression, summarise
 from onefold.spec import Spec
 from onefold.tables import Table, check_outputs, to_caller, whole_file, write_table
 
@@ -31,9 +31,10 @@ TABLES = ("records", "pairs", "golden", "origins", "kept", "removed", "mailing",
 class Result:
     """The entities found. Each table is made when first asked for, in the caller's kind of frame."""
 
-    def __init__(self, run: Run, *, households: bool = False, suppressed: Array | None = None) -> None:
+    def __init__(self, run: Run, *, households: bool = False, suppressed: Suppression | None = None) -> None:
         self.run = run
-        self.outputs = Outputs(run, households, suppressed)
+        self.outputs = Outputs(run, households, suppressed.verdicts if suppressed else None)
+        self._list_notes = suppressed.notes if suppressed else ()
 
     def _given(self, frame: pl.DataFrame) -> Any:
         return to_caller(frame, self.run.prepared.tables)
@@ -175,7 +176,8 @@ class Result:
     @property
     def summary(self) -> Summary:
         """What was found. It also tells of the golden rows and the purge, once they have been made."""
-        return summarise(self.outputs)
+        summary = summarise(self.outputs)
+        return replace(summary, notes=(*self._list_notes, *summary.notes))
 
     def __repr__(self) -> str:
         return "\n".join(self.summary.lines())

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from onefold.arrays import pack_pairs, unpack_pairs
+from onefold.arrays import Array, pack_pairs, unpack_pairs
 from onefold.cleaning import Records
 from onefold.decision import MATCH, Model
 from onefold.resolve.outputs import Outputs
@@ -15,6 +15,14 @@ from onefold.rules import method_of
 from onefold.tables import Table
 
 ENOUGH_ODDS = 1.5
+
+
+@dataclass(frozen=True, eq=False)
+class Suppression:
+    verdicts: Array
+    """For each entity, `CLEAR` or why it is suppressed."""
+    notes: tuple[str, ...]
+    """How each list was read, and how many of its rows found nobody."""
 
 
 @dataclass(frozen=True)

@@ -10,6 +10,8 @@ from onefold.tables.names import distinct_names, header_notes, some
 
 TOP_ROWS = 50  # the header is looked for among these
 
+RECORD_AS_HEADER = "If that row is a record, add a row of names above it."
+
 _DATA = re.compile(r"\S+@\S+\.\S+|\d{4}-\d\d-\d\d|\d\d?[./]\d\d?[./]\d{4}|\+?\d{5,}")
 
 
@@ -77,7 +79,7 @@ def tidy(header: Sequence[str], body: pl.DataFrame) -> tuple[pl.DataFrame, list[
         wanted[i] = names[i]
     notes = header_notes(wanted, names)
     if data := next((cell for cell in wanted if _DATA.fullmatch(cell)), None):
-        notes.append(f'The header holds "{data}". If that row is a record, add a row of names above it.')
+        notes.append(f'The header holds "{data}". {RECORD_AS_HEADER}')
     if len(empty := _empty_rows(frame)):
         frame = frame.filter(~pl.int_range(pl.len()).is_in(empty.cast(pl.Int64).implode()))
         notes.append(f"Left out {len(empty):,} empty row{'s' * (len(empty) > 1)}.")
