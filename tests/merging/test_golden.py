@@ -36,6 +36,12 @@ def test_the_elimination_rules_in_order(loser: tuple, winner: tuple) -> None:
     assert Merger.of(rows, [1, 1, 2, 3]).survivors.tolist() == [1, 2, 3]
 
 
+def test_other_entities_show_the_decimal_mark() -> None:
+    rows = pl.DataFrame({"x": ["950", "2.000", "12,30"]})
+    golden = Merger.of(rows, [1, 1, 2], spec={"golden": {"columns": {"x": "max"}}}).golden
+    assert golden.values["x"].to_list() == ["2.000", "12,30"]
+
+
 def test_an_impossible_date_loses_and_a_full_tie_goes_to_the_earliest() -> None:
     assert merger(birth_date=["1980-02-31", "1980-02-13"]).survivors.tolist() == [1]
     assert merger(first_name=["Ann", "Ann"]).survivors.tolist() == [0]
@@ -138,6 +144,11 @@ def test_other_flags_are_listed_when_rows_disagree() -> None:
         ("min", [date(2020, 1, 9), None, date(2019, 3, 3)], date(2019, 3, 3)),
         ("min", [0, -2, 5], -2),
         ("sum", ["0.1", "0.2", "-$1"], "-0.7"),
+        ("sum", ["2.000", "950,50", "5,-"], "2955,5"),
+        ("sum", ["2,000", "5-", "−3"], "1992"),
+        ("sum", ["0.125", "1.500", "1,000,000,000"], "1000000001.625"),
+        ("max", ["950,50", "2.000", "1,500"], "2.000"),
+        ("min", ["1", "−3", "5-"], "5-"),
         ("sum", [1, None, 2], 3),
         ("sum", [None, "", "n/a"], None),
         ("any", ["N", "Y", "N"], "Y"),

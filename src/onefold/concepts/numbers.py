@@ -26,20 +26,43 @@ UNITS: dict[str, dict[str, float]] = {
 }
 BASE_UNIT = {unit: base for base, units in UNITS.items() for unit in units}
 UNIT_SIZE = {unit: float(size) for units in UNITS.values() for unit, size in units.items()}
+EITHER_WAY = r"^(-?[1-9]\d{0,2})[.,](\d{3})$"
+GROUPED = r"^-?\d+(?:(?:,\d+)+,|(?:\.\d+)+\.)\d{3}$"
 
 
-def decimal(values: pl.Series, *, thousands: bool = True) -> pl.Series:
-    """The first number in each value, with a decimal point or a decimal comma.
+def _first_number(values: pl.Series) -> pl.Series:
+    text = values.str.replace("−", "-", literal=True).str.replace(r"^[^\d-]*?([\d.,' ]*\d) ?-\s*$", "-$1")
+    number = r"(-?(?:\d(?:[\d.,'’]|[ \xa0\u202f]\d{3})*\d|\d|[.,]\d+))"
+    return text.str.replace(r"^- +", "-").str.extract(number).str.replace_all(r"['’\s]", "")
 
-    >>> decimal(pl.Series(["$1,234.50", "1.234,50 EUR", "12,5", "1,234"])).to_list()
-    [1234.5, 1234.5, 12.5, 1234.0]
+
+def has_decimal_comma(values: pl.Series, *, otherwise: bool = False) -> bool:
+    """Whether most of a column's numbers that can be read only one way have a decimal comma."""
+    text = _first_number(values)
+    text = text.filter(~text.str.contains(EITHER_WAY) & text.str.contains("[.,]"))
+    commas = (text.str.contains(r",\d*$") != text.str.contains(GROUPED)).sum()
+    return otherwise if 2 * commas == len(text) else 2 * commas > len(text)
+
+
+def decimal(values: pl.Series, *, thousands: bool = True, comma: bool | None = None) -> pl.Series:
+    """The first number in each value of a column, with a decimal point or a decimal comma.
+
+    A value such as 2.000 is read with the mark that the others have, unless `comma` says which.
+
+    >>> decimal(pl.Series(["$1,234.50", "0.5", "12,5", "1,234"])).to_list()
+    [1234.5, 0.5, 12.5, 1234.0]
+    >>> decimal(pl.Series(["2.000", "1.234,50 EUR", "1,250", "5-"])).to_list()
+    [2000.0, 1234.5, 1.25, -5.0]
     """
-    text = values.str.extract(r"(-?(?:\d(?:[\d.,']| \d{3})*\d|\d|[.,]\d+))").str.replace_all("[' ]", "")
+    text = _first_number(values)
     if thousands:
-        text = text.str.replace(r"^(-?[1-9]\d{0,2}),(\d{3})$", "$1$2")
-        text = text.str.replace(r"^(-?\d{1,3})[.,](\d{3})[.,](\d{3})$", "$1$2$3")
+        whole = text.str.contains(GROUPED)
+        if (unclear := text.str.contains(EITHER_WAY)).any():
+            comma = has_decimal_comma(values) if comma is None else comma
+            whole |= unclear & text.str.contains("." if comma else ",", literal=True)
+        text = pl.select(pl.when(whole).then(text.str.replace_all("[.,]", "")).otherwise(text)).to_series()
     last_mark = text.str.replace(r"[.,](\d*)$", "_$1").str.replace_all("[.,]", "")
-    return last_mark.str.replace("_", ".", literal=True).cast(pl.Float64, strict=False)
+    return last_mark.str.replace("_", ".", literal=True).cast(pl.Float64, strict=False).alias(values.name)
 
 
 def _amount(values: pl.Series) -> pl.Series:
