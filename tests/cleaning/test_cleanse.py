@@ -91,6 +91,42 @@ def test_standard_values_keep_accents_and_zeros_and_each_change_is_recorded():
     assert onefold.profile(records).columns["cleaning_flags"].ignored
 
 
+@pytest.mark.parametrize(
+    ("concept", "written", "standard", "flagged"),
+    [
+        ("phone", "020 7946 0001 / 07700 900123", None, True),
+        ("phone", "555-0143 555-0188", None, True),
+        ("phone", "0161 496 0000 (after 6)", None, True),
+        ("phone", "2.02555E+09", None, True),
+        ("phone", "0044 (0)20 7946 0958 ext. 12", "+442079460958x12", False),
+        ("phone", "030/1234 5679", "03012345679", False),
+        ("country", "us", "US", False),
+        ("country", "NA", None, False),
+        ("country", "FRANCE", "France", False),
+        ("category", "none", None, False),
+        ("amount", "0.00", None, False),
+        ("street", "4 Court Street", "4 Court St", False),
+        ("street", "9 Avenue Road", "9 Avenue Rd", False),
+        ("street", "2 The Grove", None, False),
+        ("street", "Berliner Strasse 5", None, False),
+        ("address", "1 OAK LANE NE, ELK GROVE, CA 95624", "1 Oak Ln NE, Elk Grove, CA 95624", False),
+        ("full_name", "CY MCCOY III", "Cy McCoy III", False),
+        ("birth_date", "13/01/29", None, True),
+        ("birth_date", "13/01/45", "1945-01-13", False),
+        ("date", "2020-01-13 14:30", None, False),
+    ],
+)
+def test_a_value_is_standardised_safely_or_stays(concept, written, standard, flagged):
+    records = onefold.clean(pl.DataFrame({"x": [written]}), spec={"columns": {"x": concept}}).records
+    assert (records["x"].item(), bool(records["cleaning_flags"].item())) == (standard or written, flagged)
+
+
+def test_a_street_split_off_keeps_its_unit_word():
+    table = pl.DataFrame({"address": ["77 Pine Road Apt 2, Chicago, IL 60601", "Flat 3, 9 Mill Lane, York"]})
+    records = onefold.clean(table, spec={"columns": {"address": "address"}}).records
+    assert records["address_street"].to_list() == ["77 Pine Rd Apt 2", "Flat 3, 9 Mill Ln"]
+
+
 def test_impossible_dates_also_in_parts():
     assert flags({"born": ["1975-02-30", "2975-01-01", "1975-02-28", "1975"]}) == [
         "born: impossible date",

@@ -4,37 +4,86 @@ from collections.abc import Mapping
 
 import polars as pl
 
-from onefold.cleaning.references import rewrite, single_spaced
+from onefold.cleaning.references import single_spaced
 from onefold.concepts import CONCEPTS, Concept
-from onefold.concepts.place import STREET_TYPES
+from onefold.concepts.place import POSTCODE, STREET_TYPES, UNIT_WORDS
 from onefold.concepts.spelling import fold, words
 
 LONGEST_ELEMENT = 5
 PROPER = ("given_name", "middle_name", "family_name", "full_name", "city", "country", "suffix")
+FREE_TEXT = ("text", "word", "category", "title", "description", "list")
+SHORT_TYPES = {
+    word: short.title()
+    for long, short in STREET_TYPES.items()
+    for word in (long, short)
+    if word not in ("saint", "str", "strasse", "platz", "avenida", "bd")  # the short forms are English
+}
+INITIALS = (
+    r"^(.*, (?:[^,]* )?)([A-Z][a-z])(,? \d{4,5}(?:-\d{4})?)$",
+    r"^(.*, )([A-Z][a-z])()$",
+    r"^(.* |)(Ne|Se|Po)(|[, ].*)$",
+)
+"""Where an address has a state, a compass point or a post box."""
+ONE_PHONE = r"(?i)^\(?\+?[-–\d ()./]+(?:,? ?(?:x|ext|extension|#)\W*\d{1,5})?$"
+TWO_PHONES = r"(?:\d\D*){7}/|^(?:[^\d+]*[1-9]|\D*0[1-9])(?:[^\da-zA-Z#]*\d){13}|(?:\d[^\da-zA-Z#]*){18}"
 
 
 def _bare(text: pl.Expr) -> pl.Expr:
     return text.str.replace_all(r"\W+", "")
 
 
-def _street(written: pl.Series) -> pl.Series:
-    """Street types in their short form. Every other word stays, since a letter needs it."""
-    one_case = (written == written.str.to_lowercase()) | (written == written.str.to_uppercase())
+def _titled(text: pl.Expr) -> pl.Expr:
+    """Capitals for a text in one case. Any other has them as its writer wanted."""
     word = pl.element()
-    ordinal = pl.when(word.str.contains(r"(?i)^\d+(?:st|nd|rd|th)\b")).then(word.str.to_lowercase())
     cased = (
-        ordinal.when(word.str.contains(r"\d"))
+        pl.when(word.str.contains(r"(?i)^\d+(?:st|nd|rd|th)\b"))
+        .then(word.str.to_lowercase())
+        .when(word.str.contains(r"(?i)\d|^(?:ii|iii|iv|nw|sw)\W*$"))
         .then(word.str.to_uppercase())
-        .otherwise(word.str.to_titlecase())
+        .when(word.str.contains(r"(?i)^mc\w\w"))
+        .then("Mc" + word.str.slice(2).str.to_titlecase())
+        .otherwise(word.str.to_titlecase().str.replace(r"(\w\w['’])S\b", "${1}s"))
     )
-    titled = written.str.split(" ").list.eval(cased).list.join(" ")
-    types = {
-        word: short.title()
-        for long, short in STREET_TYPES.items()
-        for word in (long, short)
-        if word != "saint"
-    }
-    return rewrite(pl.select(pl.when(one_case).then(titled).otherwise(written)).to_series(), types)
+    one_case = (text == text.str.to_lowercase()) | (text == text.str.to_uppercase())
+    return pl.when(one_case).then(text.str.split(" ").list.eval(cased).list.join(" ")).otherwise(text)
+
+
+def _street(written: pl.Series) -> pl.Series:
+    """The type that ends a street's name in its short form. Other words stay: a letter needs them."""
+    types, units = "|".join(SHORT_TYPES), UNIT_WORDS.replace(" ", "|")
+    before = rf"(?:(?:(?:{units})\W*)?#?\w?\d+\w?, *)*[^,]*?[\p{{L}}.] "
+    after = rf",.*| (?:#|\d|(?:{units}|[ns]?[ew]|[ns]|north|south|east|west)\b).*"
+    text = pl.select(_titled(pl.lit(written))).to_series()
+    recased = text != written
+    for initials in INITIALS:
+        head, letters, tail = text.str.extract_groups(initials).struct.unnest()
+        raised = head + letters.str.to_uppercase() + tail
+        text = pl.select(pl.when(recased & raised.is_not_null()).then(raised).otherwise(text)).to_series()
+    parts = text.str.extract_groups(
+        rf"(?i)^(?<name>{before})(?<type>{types})\.?(?<rest>{after}|)$"
+    ).struct.unnest()
+    name = pl.col("name")
+    # In "The Grove" and "1 Main Street Elk Grove" the word is no type.
+    is_type = ~name.str.contains(rf"(?i)\bthe $|\p{{L}} (?:{types})\.? \w")
+    short = name + pl.col("type").str.to_lowercase().replace(SHORT_TYPES) + pl.col("rest")
+    return parts.select(pl.when(is_type).then(short).otherwise(text)).to_series()
+
+
+def century_is_guessed(concept: Concept, written: pl.Series, cleaned: pl.Series) -> pl.Series:
+    """Whether each date has a year of two digits that fits two centuries."""
+    either = cleaned >= "2000" if concept.kind == "birth_date" else cleaned < "1970"
+    return (either & ~written.str.contains(r"\d{4}")).fill_null(False)
+
+
+def is_meant(concept: Concept, written: pl.Series) -> pl.Series:
+    """Whether each value is a true one here, although matching takes it for a placeholder."""
+    if concept.kind in FREE_TEXT:
+        return ~written.str.contains(r"(?i)^\s*(?:n/a|null|nan|unknown|-*)\s*$")
+    if concept.kind in ("amount", "number", "quantity"):
+        return written.str.contains(r"^\D{0,4}0[0.,]*\D{0,4}$")
+    if concept.kind in ("country", "region"):
+        return written.str.strip_chars() == "NA"
+    return written.str.contains(r"^\s*(?:Na|Nan|Nat|Nil|Null|Blank)\s*$") & (concept.kind in PROPER)
 
 
 def shown(concept: Concept, written: pl.Series, cleaned: pl.Series) -> pl.Series:
@@ -44,16 +93,20 @@ def shown(concept: Concept, written: pl.Series, cleaned: pl.Series) -> pl.Series
     if kind in ("street", "address"):
         written = _street(written)
     given, clean = pl.col("written"), pl.col("cleaned")
-    one_case = (given == given.str.to_lowercase()) | (given == given.str.to_uppercase())
-    as_written = pl.when(one_case).then(given.str.to_titlecase()).otherwise(given)
+    as_written = _titled(given)
     if concept.measure == "date":
         # A date that cannot exist is flagged and left as it is.
         iso = clean.str.replace(r"^(\d{4})(\d\d)(\d\d)~?$", "$1-$2-$3").str.replace(r"(?:-00)+$", "")
         whole = (iso + "-01-01").str.head(10).str.to_date("%Y-%m-%d", strict=False)
-        form = pl.when(whole.is_not_null()).then(iso).otherwise(given)
+        unsafe = given.str.contains(r"\d:\d\d") & ~given.str.contains(r"[ T]0?0:00[:0.]*Z?$")
+        unsafe |= pl.lit(century_is_guessed(concept, written, cleaned))
+        form = pl.when(whole.is_not_null() & ~unsafe).then(iso).otherwise(given)
     elif kind == "phone":
-        form = given.str.replace(r"(?i)\.0$", "").str.replace(r"(?i)(?:x|ext|#)\W*(\d{1,5})$", "x$1")
-        form = form.str.replace(r"^\+?(\d+) *\(0\)", "+$1").str.replace_all(r"[^\d+x]", "")
+        form = given.str.replace(r"^(\+?\d+)\.0$", "$1").str.replace(
+            r"(?i)(?:x|ext|extension|#)\W*(\d{1,5})$", "x$1"
+        )
+        form = form.str.replace(r"^(?:\+|00)?(\d+) *\(0\)", "+$1").str.replace_all(r"[^\d+x]", "")
+        form = pl.when(given.str.contains(ONE_PHONE) & ~given.str.contains(TWO_PHONES)).then(form)
     elif kind in ("postcode", "region", "identifier", "code", "part_number"):
         form = given.str.replace(r"^(\d+)\.0$", "$1")
         long_name = (form.str.len_chars() > 3) & pl.lit(kind == "region")
@@ -62,13 +115,12 @@ def shown(concept: Concept, written: pl.Series, cleaned: pl.Series) -> pl.Series
         form = clean.str.to_uppercase()
     elif kind == "email":
         form = given.str.to_lowercase().str.replace_all(r"^.*<|>.*$|mailto:|\s", "")
+        form = pl.when(given.str.count_matches("@") < 2).then(form).otherwise(given)
     elif kind in PROPER:
         same_letters = _bare(pl.col("folded")) == _bare(clean)
-        form = (
-            pl.when(same_letters)
-            .then(as_written.str.strip_chars_end("."))
-            .otherwise(clean.str.to_titlecase())
-        )
+        form = pl.when(same_letters).then(as_written.str.strip_chars_end(".")).otherwise(_titled(clean))
+        if kind == "country":
+            form = pl.when(_bare(given).str.len_chars() <= 3).then(given.str.to_uppercase()).otherwise(form)
     else:
         form = given
     frame = pl.DataFrame({"written": written, "cleaned": cleaned, "folded": fold(written)})
@@ -84,9 +136,20 @@ def tidied(concept: Concept, values: pl.Series, elements: Mapping[str, pl.Series
         tidy = {"": shown(concept, values, words(values))}
     for name, cleaned in elements.items():
         if name != own and own != "honorific" and cleaned.count():
-            source = _street(single_spaced(values)) if name == "street" else values
-            tidy[name] = shown(CONCEPTS[name], _as_written(source, cleaned).fill_null(cleaned), cleaned)
+            written = _as_written(values, cleaned)
+            if name == "street":
+                written = _street_part(values, cleaned).fill_null(written)
+            tidy[name] = shown(CONCEPTS[name], written.fill_null(cleaned), cleaned)
     return tidy
+
+
+def _street_part(addresses: pl.Series, streets: pl.Series) -> pl.Series:
+    """The start of each address that the cleaned street came from, with the words that cleaning drops."""
+    lines = addresses.str.replace_all(r"\s*[\r\n;]+", ", ")
+    starts = [lines.str.split(",").list.head(count).list.join(",") for count in range(1, LONGEST_ELEMENT)]
+    starts.append(starts[0].str.replace(rf"(?i) (?:{POSTCODE}) *$", ""))
+    fitting = (pl.when(CONCEPTS["street"].elements(one)["street"] == streets).then(one) for one in starts)
+    return pl.select(pl.coalesce(fitting)).to_series()
 
 
 def _as_written(values: pl.Series, element: pl.Series) -> pl.Series:

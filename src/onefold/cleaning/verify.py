@@ -12,8 +12,10 @@ from typing import cast
 import numpy as np
 import polars as pl
 
-from onefold.arrays import Array, lookup
+from onefold.arrays import Array, Coded, lookup
+from onefold.cleaning.fields import row_values
 from onefold.cleaning.records import Records
+from onefold.cleaning.tidy import century_is_guessed
 from onefold.concepts import Concept
 from onefold.errors import SpecError, suggest
 from onefold.rules import Term, Terms
@@ -23,6 +25,7 @@ from onefold.spec import Check, Spec
 from onefold.tables import read_table
 
 OLDEST = 125
+FUTURE = "born in the future"
 ENOUGH_ROWS, CLEAR_MAJORITY = 5, 0.8
 """A postcode's city is known from the table itself when so many of its rows, and such a share, agree."""
 
@@ -41,8 +44,14 @@ def verify(records: Records, spec: Spec) -> Iterator[Flag]:
     for name, column in records.written.items():
         if column.concept.measure in ("date", "email"):
             term = terms.of(terms.node(name, "A check"))
+            guessed = np.zeros(len(term.codes), np.bool_)
+            if column.concept.measure == "date":
+                written = row_values(Coded(column.values, column.codes))
+                guessed = century_is_guessed(column.concept, written, term.text()).to_numpy()
+                yield Flag((name,), "the century is not written", guessed)
             for reason, faulty in _faults(column.concept, term.values):
-                yield Flag((name,), reason, lookup(faulty.fill_null(False).to_numpy(), term.codes, False))
+                raised = lookup(faulty.fill_null(False).to_numpy(), term.codes, False)
+                yield Flag((name,), reason, raised & ~(guessed & (reason == FUTURE)))
     fields = {field.name: field for field in records.fields}
     for name, field in fields.items():
         if field.measure.name == "date" and not any(c.field == name for c in records.written.values()):
@@ -68,7 +77,7 @@ def _faults(concept: Concept, cleaned: pl.Series) -> Iterator[tuple[str, pl.Seri
         days, today = digits.str.to_date("%Y%m%d", strict=False), date.today()
         yield "impossible date", days.is_null()
         if kind == "birth_date":
-            yield "born in the future", days > today
+            yield FUTURE, days > today
             yield f"born over {OLDEST} years ago", days.dt.year() < today.year - OLDEST
     if kind == "email":
         yield "malformed e-mail address", ~cleaned.str.contains(r"^[^@]+@[^@.]+(?:\.[^@.]+)+$")

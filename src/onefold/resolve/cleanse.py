@@ -12,7 +12,7 @@ import polars as pl
 from onefold.arrays import Coded
 from onefold.cleaning import encode, row_values
 from onefold.cleaning.references import References, rewrite
-from onefold.cleaning.tidy import tidied
+from onefold.cleaning.tidy import is_meant, tidied
 from onefold.cleaning.verify import verify
 from onefold.cleaning.written import Written
 from onefold.concepts import CONCEPTS
@@ -72,8 +72,11 @@ class Cleansed:
         if not (role.ignored or role.part) and len(values):
             tidy = tidied(column.concept, listed, self._references.elements(column.concept, listed))
             # What cannot be read is flagged; only what says "no value" is emptied.
-            unread = tidy[""].is_null() & words(listed).is_not_null()
-            tidy[""] = pl.select(pl.when(unread).then(listed).otherwise(tidy[""])).to_series()
+            lost, meant = tidy[""].is_null(), is_meant(column.concept, listed)
+            unread = lost & ~meant & words(listed).is_not_null()
+            tidy[""] = pl.select(
+                pl.when(unread | (lost & meant)).then(listed).otherwise(tidy[""])
+            ).to_series()
             what = column.concept.name.replace("_", " ")
             self._steps.append(
                 Step(name, "verify", listed, listed, _where(unread, f"not a usable {what}"), codes)
