@@ -16,7 +16,7 @@ from onefold.decision.weights import Weights
 from onefold.errors import SpecError
 from onefold.measures import LEVEL_COUNT
 from onefold.spec import Spec, load_spec, read_text, to_data
-from onefold.tables import whole_file
+from onefold.tables import check_not_a_table, whole_file
 
 MODEL_VERSION = 2
 """Version 2 adds the lesson. A model without one is saved as version 1."""
@@ -85,6 +85,7 @@ class Model:
             ) from None
 
     def save(self, path: str | Path) -> None:
+        check_not_a_table(path, "model")
         with whole_file(Path(path)) as draft:
             draft.write_text(self.to_json(), encoding="utf-8")
 

@@ -17,7 +17,16 @@ from onefold.reference.found import DECIMALS, Found, find
 from onefold.reference.settings import Names, Settings
 from onefold.reference.warm import warm_up
 from onefold.spec import Spec, SpecLike, load_spec
-from onefold.tables import Table, TableLike, check_format, check_outputs, read_table, unite, write_table
+from onefold.tables import (
+    Table,
+    TableLike,
+    check_format,
+    check_not_a_table,
+    check_outputs,
+    read_table,
+    unite,
+    write_table,
+)
 from onefold.tables.names import some
 from onefold.tables.text import as_text, spell_object
 
@@ -73,6 +82,7 @@ class Index:
 
     def save(self, path: PathLike) -> None:
         """Write one file, whole or not at all."""
+        check_not_a_table(path, "index")
         self.edition.save(Path(path))
 
     def __len__(self) -> int:

@@ -67,9 +67,25 @@ class Summary:
         return [*lines, *self.notes]
 
 
+def _nothing_in_common(prepared: Prepared) -> bool:
+    """Whether no two inputs of a link have anything to compare."""
+    if not prepared.across or prepared.written or not all(table.frame.height for table in prepared.tables):
+        return False
+    holders: dict[object, set[int]] = {}
+    for field in prepared.fields:
+        # The words of things are compared across columns.
+        wordy = prepared.spec.subject == "things" and field.measure in ("text", "name", "exact")
+        kind = "" if wordy else frozenset((field.name, field.partner)) - {None}
+        sources = np.flatnonzero(np.bincount(prepared.sources[field.codes >= 0]))
+        holders.setdefault(kind, set()).update(sources.tolist())
+    return all(len(sources) < 2 for sources in holders.values())
+
+
 def column_roles(prepared: Prepared) -> tuple[dict[str, str], dict[str, str]]:
     """The columns that count with what they are, and the others with the reason."""
     counted = {name for field in prepared.fields for name in field.columns}
+    if _nothing_in_common(prepared):
+        counted.clear()
     uses: dict[tuple[str, bool, str], list[str]] = {}
     for table in prepared.tables:
         for name in table.frame.columns:
@@ -103,7 +119,12 @@ def summarise(outputs: Outputs) -> Summary:
     run = outputs.run
     unique = run.matching.unique.tolist() if run.prepared.across and len(run.entity_ids) else []
     notes = input_notes(run.prepared.tables, outputs.clashes(), unique)
-    if len(run.entity_ids) > 1 and _too_little(run):
+    if _nothing_in_common(run.prepared):
+        notes.append(
+            "The inputs have no field in common, so nothing could be linked. If two columns hold the same "
+            "thing, such as a customer number, give both one concept and field in a spec."
+        )
+    elif len(run.entity_ids) > 1 and _too_little(run):
         notes.append(
             "These columns hold too little to tell rows apart: even equal rows may be different entities. "
             "Add a column such as an address or a date of birth, or lower --threshold to merge them anyway."

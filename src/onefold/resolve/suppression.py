@@ -135,7 +135,8 @@ def _met(keys: Array, count: int, usable: Array | bool = True, listed: Array | N
     usable = (keys.astype(np.int64) != -1) & usable
     ours, theirs = keys[:count], keys[count:]
     met = [np.isin(ours, theirs[usable[count:]]), np.isin(theirs, ours[usable[:count]])]
-    return np.concatenate(met) & usable
+    found: Array = np.concatenate(met) & usable
+    return found
 
 
 def _people(both: Run, count: int) -> Array:
@@ -166,7 +167,9 @@ def _judged(both: Run, count: int, hits: pl.DataFrame) -> pl.DataFrame:
     def seen(*concepts: str) -> tuple[pl.Expr, pl.Expr]:
         """Whether the listed row agrees with the entity in any of these, and whether it differs in all."""
         chosen = [field.concept.kind in concepts for field in fields]
-        same, known = (pl.lit(pl.Series(one[:, chosen].any(axis=1))) for one in (agrees, levels != MISSING))
+        same, known = (
+            pl.lit(pl.Series(np.asarray(one[:, chosen].any(axis=1)))) for one in (agrees, levels != MISSING)
+        )
         return same, known & ~same
 
     evidence = hits.with_columns(

@@ -12,7 +12,7 @@ from onefold.spec.decision import Decision
 from onefold.spec.golden import Golden
 from onefold.spec.lookup import Lookup
 from onefold.spec.strict import Strict
-from onefold.tables import whole_file
+from onefold.tables import check_not_a_table, whole_file
 
 SPEC_VERSION = 1
 KEYED = ("hash", "sorted", "dynamic", "clusters")
@@ -136,6 +136,7 @@ class Spec(Strict):
         """Write the spec as a TOML file."""
         import tomli_w
 
+        check_not_a_table(path, "spec")
         with whole_file(Path(path)) as draft:
             draft.write_text(tomli_w.dumps(to_data(self)), encoding="utf-8")
 

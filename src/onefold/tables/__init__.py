@@ -1,7 +1,7 @@
 """Read, unite and write tables: the one place that knows about files, databases and frame libraries."""
 
 from onefold.tables.columns import unite, with_columns
-from onefold.tables.formats import check_format
+from onefold.tables.formats import check_format, check_not_a_table
 from onefold.tables.frames import to_caller
 from onefold.tables.names import free_name
 from onefold.tables.outputs import check_outputs, whole_file
@@ -14,6 +14,7 @@ __all__ = [
     "Table",
     "TableLike",
     "check_format",
+    "check_not_a_table",
     "check_outputs",
     "free_name",
     "hide_passwords",

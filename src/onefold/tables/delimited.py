@@ -16,6 +16,7 @@ from onefold.tables.content import decode, empty_file, encoding_notes, find_enco
 from onefold.tables.formats import extension
 from onefold.tables.layout import TOP_ROWS, find_header, tidy, title_notes
 from onefold.tables.limits import MAX_EXPANSION, check_columns, check_expansion
+from onefold.tables.names import some
 from onefold.tables.records import Records, long_cells, read_irregular, read_regular
 from onefold.tables.table import Dialect, Table
 from onefold.tables.text import as_cells
@@ -73,11 +74,31 @@ def _parse(utf8: bytes, separator: str) -> tuple[pl.DataFrame, list[str]]:
     body, irregularities = read_regular(utf8, separator, header, width), list[str]()
     if body is None:
         body, irregularities = read_irregular(utf8, separator, header, width)
+    if width > 1 and b'"' in utf8 and utf8.count(b"\n") > body.height + header:
+        irregularities += _swallowed_rows(body, separator, width)
     frame, tidied = tidy(top[header], body)
     notes = title_notes(top[:header], "line") + irregularities + tidied
     if frame.width == 1 and frame.height and frame[:TOP_ROWS, 0].str.contains(f"[{_SEPARATORS}]").all():
         notes.append("Each row was read as one cell. If that is wrong, check the header and the extension.")
     return frame, notes
+
+
+def _swallowed_rows(body: pl.DataFrame, separator: str, width: int) -> list[str]:
+    """Two stray quotes in one column make valid CSV, in which the rows between them are one cell."""
+    found = []
+    for position, column in enumerate(body.get_columns()[:width]):
+        cells = column.filter(column.str.contains("\n", literal=True))
+        breaks, separators = (cells.str.count_matches(mark, literal=True) for mark in ("\n", separator))
+        for cell in cells.filter(separators == breaks * (width - 1)):
+            first, *_, last = cell.split("\n")
+            if (first.count(separator), last.count(separator)) == (width - 1 - position, position):
+                found.append(f'"{first.strip()[:40]}"')
+    if not found:
+        return []
+    return [
+        f"A cell seems to hold whole rows, starting at {some(found, shown=3)}. "
+        "If a stray quote opens it, remove that quote."
+    ]
 
 
 def _find_separator(utf8: bytes) -> str:

@@ -79,6 +79,20 @@ def output_format(path: Path) -> Format:
     )
 
 
+def check_not_a_table(path: str | os.PathLike[str], what: str) -> None:
+    """Refuse to save something else under a table's name, which may be that of the input."""
+    given = Path(path)
+    if extension(given) == ".json" and given.is_file():  # a model is JSON too, but never a list of rows
+        with given.open("rb") as file:
+            is_table = is_gzipped(given) or file.read(200).lstrip(b"\xef\xbb\xbf \t\r\n").startswith(b"[")
+    else:
+        is_table = is_table_file(given) and extension(given) != ".json"
+    if is_table:
+        raise TableError(
+            f"Cannot save the {what} as {path}: that is a table's name. Choose another extension."
+        )
+
+
 def check_format(path: str | os.PathLike[str], *, rows: int = 0) -> None:
     """Refuse an output whose extension names no format, or a workbook too small for `rows`."""
     if database := as_database(path):
