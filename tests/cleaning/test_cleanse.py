@@ -111,7 +111,7 @@ def test_standard_values_keep_accents_and_zeros_and_each_change_is_recorded():
         ("street", "Berliner Strasse 5", None, False),
         ("address", "1 OAK LANE NE, ELK GROVE, CA 95624", "1 Oak Ln NE, Elk Grove, CA 95624", False),
         ("full_name", "CY MCCOY III", "Cy McCoy III", False),
-        ("birth_date", "13/01/29", None, True),
+        ("birth_date", "13/01/05", None, True),
         ("birth_date", "13/01/45", "1945-01-13", False),
         ("date", "2020-01-13 14:30", None, False),
     ],
