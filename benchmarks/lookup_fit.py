@@ -59,7 +59,7 @@ def sample(data: LookupSet) -> Sample:
     with searcher.workspace(len(columns)) as (tally, pair):
         found = searcher.candidates(probe, inputs, THOROUGH, tally)[0]
         rows = np.sort(found.view(np.uint32)).view(np.int32)  # ties then go to the earlier row; -1 stays last
-        signals = searcher.signals(probe, inputs, rows, pair).astype(np.float32)
+        signals = searcher.signals(probe, inputs, rows, pair)[0].astype(np.float32)
     return Sample(signals, rows >= 0, data.is_right(rows), data.answerable, edition.size)
 
 

@@ -9,9 +9,8 @@ from onefold.arrays import Array
 from onefold.kernel import kernel
 from onefold.measures.edits import common_start, edits
 from onefold.reference.spellings import GRAMS, Spellings, is_alias
-from onefold.reference.tokens import LONGEST_TOKEN, TOKENS_PER_CELL
+from onefold.reference.tokens import LONGEST_TOKEN, NINE, TOKENS_PER_CELL, ZERO
 
-ZERO, NINE = b"09"
 MOST_OFFERS = 512
 
 # How alike two tokens are after each kind of slip, and the chance of that very slip.

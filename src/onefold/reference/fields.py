@@ -39,6 +39,8 @@ class Field:
 
     column: str
     concept: str
+    trait: str = ""
+    """What a column that is compared as plain text says of its entity."""
 
     def clean(self, values: pl.Series) -> pl.Series:
         """Dates, phone numbers and the like in their standard form; a value that has none stays as it is."""
@@ -106,7 +108,8 @@ def choose_fields(
             concept = concepts.get(str(taken.concept), CONCEPTS["text"])
             kind = concept.kind
             plain = (taken.part and kind not in WORDY) or kind == "honorific"
-            fields.append(Field(column, "text" if plain else kind))
+            trait = f"{kind}.{taken.part}" if taken.part else kind
+            fields.append(Field(column, "text", trait) if plain else Field(column, kind))
     return fields, key or next(iter(numbering), None)
 
 

@@ -22,10 +22,11 @@ _TABLE = np.array([WEIGHTS[name] for name in (*SIGNALS, *CONTEXT)], np.float64).
 _SCORE, _PRESENCE = _TABLE[::2, : len(SIGNALS)].copy(), _TABLE[1::2].copy()
 
 
-def judge(rows: Array, signals: Array, size: int) -> tuple[Array, Array, Array]:
+def judge(rows: Array, signals: Array, sameness: Array, size: int) -> tuple[Array, Array, Array]:
     """Order each input's candidates, the earlier row first among equals.
 
     Also gives the chance that each candidate is right, and for each input the chance that any is.
+    `sameness` is the chance that a candidate is no mere relative, which likeness as a whole cannot show.
     """
     # A lone name is often reworded; in a record, one wrong field speaks against the rest.
     kinds = signals[:, :, FIELDS].any(axis=1).astype(np.intp)
@@ -35,7 +36,8 @@ def judge(rows: Array, signals: Array, size: int) -> tuple[Array, Array, Array]:
     best = scores.max(axis=1, keepdims=True)
     present = (1 + np.tanh((odds + PRIOR_LOG_ODDS) / 2)) / 2 * (best[:, 0] > NO_ROW)
     shares = np.exp(scores - best)
-    return order, shares * (present / shares.sum(axis=1))[:, None], present
+    chances = shares * sameness * (present / shares.sum(axis=1))[:, None]
+    return order, chances, chances.sum(axis=1)
 
 
 def presence_facts(scores: Array, order: Array, signals: Array, size: int) -> Array:

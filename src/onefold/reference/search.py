@@ -11,6 +11,7 @@ import polars as pl
 
 from onefold.arrays import Array
 from onefold.reference.alignment import Pair, make_pair
+from onefold.reference.amounts import Units, build_units
 from onefold.reference.eti import Eti, Query, build_eti, make_ledger, plan_reads, query_eti
 from onefold.reference.fields import Field, aliases_of
 from onefold.reference.fms import make_costs, rank_each_by_fms
@@ -22,6 +23,7 @@ from onefold.reference.signals import SIGNALS, SIMILARITY, measure_candidates
 from onefold.reference.signatures import adjustment
 from onefold.reference.spellings import Spellings, build_spellings
 from onefold.reference.tokens import frozen, tokenise
+from onefold.reference.traits import Traits, build_traits
 from onefold.reference.vocabulary import Vocabulary, build_vocabulary
 
 QUICK = Effort(16_000, 8, False)
@@ -31,7 +33,13 @@ SURE = 0.9
 """With this chance that a counterpart is among the candidates, no more are looked for."""
 RIVALS = 4
 """How many rows beyond the answers are kept to judge their confidence."""
-PARTS: dict[str, Any] = {"vocabulary": Vocabulary, "spellings": Spellings, "eti": Eti}
+PARTS: dict[str, Any] = {
+    "vocabulary": Vocabulary,
+    "spellings": Spellings,
+    "traits": Traits,
+    "units": Units,
+    "eti": Eti,
+}
 
 
 class Answers(NamedTuple):
@@ -55,6 +63,8 @@ def build_arrays(columns: Mapping[Field, pl.Series], groups: Array, settings: Se
     parts: dict[str, Any] = {
         "vocabulary": vocabulary,
         "spellings": build_spellings(vocabulary, words, aliases_of([*columns])),
+        "traits": build_traits([*columns]),
+        "units": build_units(),
     }
     if settings.search in ("q", "q+t"):
         whole = settings.search == "q+t"
@@ -70,6 +80,8 @@ class Searcher:
         self.arrays = arrays
         self.vocabulary: Vocabulary = self._part("vocabulary")
         self.spellings: Spellings = self._part("spellings")
+        self.traits: Traits = self._part("traits")
+        self.units: Units = self._part("units")
         self.groups = arrays["groups"]
         self.size = len(self.vocabulary.row_sizes)
         self._spare: list[tuple[int, Tally, Pair]] = []
@@ -112,10 +124,12 @@ class Searcher:
         )
         return rows, crowded
 
-    def signals(self, probe: Probe, inputs: Array, rows: Array, pair: Pair) -> Array:
-        signals = np.zeros((*rows.shape, len(SIGNALS)))
-        measure_candidates(self.vocabulary, self.spellings, probe, inputs, rows, pair, signals)
-        return signals
+    def signals(self, probe: Probe, inputs: Array, rows: Array, pair: Pair) -> tuple[Array, Array]:
+        """Also gives the chance that each row is no mere relative of its input."""
+        signals, sameness = np.zeros((*rows.shape, len(SIGNALS))), np.ones(rows.shape)
+        known = self.vocabulary, self.spellings, self.traits, self.units
+        measure_candidates(*known, probe, inputs, rows, pair, signals, sameness)
+        return signals, sameness
 
     def _by_blend(self, probe: Probe, settings: Settings, tally: Tally, pair: Pair) -> Answers:
         inputs = np.arange(len(probe.rows) - 1)
@@ -125,8 +139,8 @@ class Searcher:
         for effort in (QUICK, THOROUGH, EXHAUSTIVE)[not hurried :]:
             wide = effort._replace(width=max(effort.width, 2 * settings.top))
             rows, crowded = self.candidates(probe, inputs, wide, tally)
-            signals = self.signals(probe, inputs, rows, pair)
-            order, chances, present = judge(rows, signals, self.size)
+            signals, sameness = self.signals(probe, inputs, rows, pair)
+            order, chances, present = judge(rows, signals, sameness, self.size)
             found = Answers(rows, signals[:, :, SIMILARITY], chances)
             for whole, part in zip(answers, _best(found, order, settings), strict=True):
                 whole[inputs] = part
@@ -157,8 +171,8 @@ class Searcher:
             rank_each_by_fms(
                 self.vocabulary, self.groups, probe, costs, inputs, candidates, rows, similarities
             )
-        signals = self.signals(probe, inputs, rows, pair)
-        _, chances, _ = judge(rows, signals, self.size)
+        signals, sameness = self.signals(probe, inputs, rows, pair)
+        _, chances, _ = judge(rows, signals, sameness, self.size)
         return _best(Answers(rows, similarities, chances), np.indices(rows.shape)[1], settings)
 
 

@@ -7,8 +7,10 @@ import numpy as np
 from onefold.arrays import Array
 from onefold.kernel import Integer, bit_count, kernel
 from onefold.reference.alignment import Pair, align, is_number
+from onefold.reference.amounts import Units
 from onefold.reference.probe import Probe
 from onefold.reference.spellings import Spellings, gram_at
+from onefold.reference.traits import Traits, chance_of_same
 from onefold.reference.vocabulary import Vocabulary
 
 SIGNALS = {
@@ -162,13 +164,16 @@ def _count_replaced(pair: Pair, ours: int, total: int, both: Integer) -> int:
 def measure_candidates(
     vocabulary: Vocabulary,
     spellings: Spellings,
+    traits: Traits,
+    units: Units,
     probe: Probe,
     inputs: Array,
     rows: Array,
     pair: Pair,
     signals: Array,
+    sameness: Array,
 ) -> None:
-    """Fill `signals[line, place]`, which starts at zero, for the input and the row at that place."""
+    """Fill `signals[line, place]`, which starts at zero, and `sameness` for the input and the row there."""
     for line in range(len(inputs)):
         first = probe.rows[inputs[line]]
         ours, filled = probe.rows[inputs[line] + 1] - first, 0
@@ -202,6 +207,7 @@ def measure_candidates(
             _cover(spellings, pair, ours, total, wanted, out)
             _weigh_tokens(vocabulary, pair, ours, total, both, out)
             out[REPLACED] = _count_replaced(pair, ours, total, both)
+            sameness[line, place] = chance_of_same(traits, units, pair, ours, total)
             out[FIELDS] = bit_count(both) - 1
             for signal in (EVIDENCE, MISSED, REPLACED, MISTAKEN, FIELDS):
                 out[signal] = math.log(1 + out[signal])

@@ -17,7 +17,7 @@ LONGEST_TOKEN = 48
 TOKENS_PER_CELL = 64
 FEW_ROWS = 32
 """Up to here, plain Python is quicker than a call to Polars."""
-COMMA, BRACKET = b",("
+COMMA, BRACKET, POINT, PERCENT, ZERO, NINE = b",(.%09"
 WIDE, CONTINUED = 0xC0, 0x80
 """In UTF-8, the bytes from which a letter of several bytes begins, and goes on."""
 MIX = np.uint64(0x9E3779B97F4A7C15)
@@ -43,12 +43,14 @@ def frozen(array: Array) -> Array:
 def tokenise(columns: Sequence[pl.Series], *, placeholders: bool = False) -> Tokens:
     """Lower-case words and numbers; each Han letter is a word. `placeholders` drops cells like "n/a".
 
+    A decimal number stays whole, in one spelling: "2,50" is "2.5", ".5" is "0.5" and "5.0" is "5".
+
     >>> tokens = tokenise([pl.Series(["O'Neil & Söhne"])])
     >>> tokens.letters.tobytes(), tokens.starts.tolist()
     (b'oneilsohne', [0, 5, 10])
     """
     text, cells = _spell(columns)
-    most = len(text) + 1
+    most = len(text) + len(text) // 2 + 1  # ".5" gains a letter
     out = Tokens(
         np.empty(most, np.uint8),
         np.empty(most, np.int64),
@@ -135,19 +137,68 @@ def place_in(ordered: Array, number: Integer) -> int:
 
 
 @kernel
+def _digits_from(text: Array, at: Integer, limit: Integer, step: Integer) -> int:
+    count = 0
+    while at + count * step != limit and ZERO <= text[at + count * step] <= NINE:
+        count += 1
+    return count
+
+
+@kernel
+def _fraction(text: Array, start: Integer, mark: Integer, end: Integer) -> tuple[int, int]:
+    """How many digits follow a point or comma inside a number, and how many count: -1 if they are thousands.
+
+    There are none in a date, a version or a list, such as "1.2.3".
+    """
+    step = np.int64(1)
+    before, after = _digits_from(text, mark - 1, start - 1, -step), _digits_from(text, mark + 1, end, step)
+    left, right = mark - before - 1, mark + after + 1
+    if not after:
+        return 0, 0
+    if text[mark] == COMMA and after == 3 and 0 < before <= 3 and (before > 1 or text[mark - 1] != ZERO):
+        return after, -1
+    if not before and (text[mark] == COMMA or (left >= start and text[left] not in (SPACE, BRACKET))):
+        return 0, 0
+    goes_on = right + 1 < end and text[right] == text[mark] and ZERO <= text[right + 1] <= NINE
+    if goes_on or (left > start and text[left] == text[mark] and ZERO <= text[left - 1] <= NINE):
+        return 0, 0
+    counted = after
+    while counted and text[mark + counted] == ZERO:
+        counted -= 1
+    return after, counted
+
+
+@kernel
 def _split(text: Array, cells: Array, width: int, placeholders: Array, out: Tokens) -> int:
     height = len(out.rows) - 1
     size = count = out.starts[0] = 0
     for row in range(height):
         for column in range(width):
             start, end = cells[column * height + row], cells[column * height + row + 1]
-            first, aside, was_wide = count, False, False
+            first, aside, was_alone = count, False, False
+            resume = start
             for i in range(start, end + 1):
+                if i < resume:
+                    continue
                 letter = np.int64(text[i]) if i < end else SPACE
+                if letter in (POINT, COMMA):
+                    digits, counted = _fraction(text, start, i, end)
+                    if digits and size - out.starts[count] + digits + 2 <= LONGEST_TOKEN:
+                        if size == out.starts[count]:
+                            out.letters[size] = ZERO
+                            size += 1
+                        for j in range(counted + 1 if counted > 0 else 0):
+                            out.letters[size] = text[i + j] if j else POINT
+                            size += 1
+                        resume, was_alone = i + 1 + digits * (counted >= 0), False
+                        continue
                 letter += 32 * (65 <= letter <= 90)
-                kept = 97 <= letter <= 122 or 48 <= letter <= 57 or letter >= CONTINUED
+                alone = letter >= CONTINUED or letter == PERCENT
+                kept = 97 <= letter <= 122 or ZERO <= letter <= NINE or alone
                 length = size - out.starts[count]
-                begins = letter >= WIDE or (letter < CONTINUED and (was_wide or length >= LONGEST_TOKEN))
+                begins = letter >= WIDE or (
+                    letter < CONTINUED and (alone or was_alone or length >= LONGEST_TOKEN)
+                )
                 if length and letter != APOSTROPHE and (begins or not kept):
                     out.columns[count], out.asides[count] = column, aside
                     count += 1
@@ -157,7 +208,7 @@ def _split(text: Array, cells: Array, width: int, placeholders: Array, out: Toke
                 if kept:
                     out.letters[size] = letter
                     size += 1
-                    was_wide = bool(letter >= CONTINUED)
+                    was_alone = bool(alone)
                 elif count > first and letter in (BRACKET, COMMA):
                     aside |= letter == BRACKET or (i + 1 < end and text[i + 1] == SPACE)
             begin = out.starts[first]
