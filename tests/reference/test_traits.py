@@ -89,3 +89,11 @@ def test_years_tell_generations_apart(column, master, near, far):
     table = PEOPLE.select("first", *HOME).with_columns(pl.Series(column, [master, master - 9, master - 20]))
     rows = pl.DataFrame({**HOME, "first": "John", column: [near, far]})
     assert lookup(table, rows)["match_first"].to_list() == ["John", None]
+
+
+def test_a_birth_date_in_three_columns_may_have_a_mistyped_year():
+    born = {"birth_year": [1950, 1961, 1971], "birth_month": [1, 11, 1], "birth_day": [22, 14, 26]}
+    table = PEOPLE.select("first", *HOME).hstack(pl.DataFrame(born))
+    typed = {"birth_year": [1980, 1980], "birth_month": [1, 1], "birth_day": [22, 9]}
+    rows = pl.DataFrame({**HOME, "first": "John", **typed})
+    assert lookup(table, rows)["match_first"].to_list() == ["John", None]

@@ -43,7 +43,7 @@ def leading_number(pair: Pair, t: Integer) -> tuple[float, int]:
         else:
             number, scale = 10 * number + (np.int64(pair.letters[at]) - ZERO), 10 * scale
         at += 1
-    return number / max(scale, 1.0), at
+    return number / max(scale, 1.0), int(at)
 
 
 @kernel

@@ -17,16 +17,17 @@ from onefold.reference.amounts import Units, amounts_differ, leading_number
 from onefold.reference.fields import NAMES, THINGS, Field
 from onefold.reference.tokens import frozen, hash_of, place_in, text_hashes
 
-PLAIN, FIRST_NAME, WHOLE_NAME, BIRTH, YEARS, CODE = range(6)
+PLAIN, FIRST_NAME, WHOLE_NAME, BIRTH, YEARS, DAYS, CODE = range(7)
 RULES = {"given_name": FIRST_NAME, "full_name": WHOLE_NAME, "birth_date": BIRTH}
 RULES |= dict.fromkeys(("year", "age", "birth_date.year"), YEARS)
 RULES |= dict.fromkeys(("identifier", "email", "part_number", "size", "colour", "organisation"), CODE)
+RULES |= dict.fromkeys(("birth_date.month", "birth_date.day"), DAYS)
 ODDS_OF = {"full_name": "given_name", "organisation": "firm_name"}
 ODDS_OF |= dict.fromkeys(("age", "birth_date.year"), "birth_date")
 CHANGING = {"email", "organisation"}
 """One entity often has several, so these only ever speak for a row."""
 NAMED, GENDERED, MEASURED = range(3)
-UNLIKE, SILENT, NEAR, SAME = -1.0, 0.0, 0.5, 1.0
+UNLIKE, APART, SILENT, NEAR, SAME = -1.0, -0.5, 0.0, 0.5, 1.0
 NEAR_YEARS, NEAR_AGES = 3, 10
 """An age may have been written down years ago."""
 MALE, FEMALE = b"mf"
@@ -57,7 +58,7 @@ class Traits(NamedTuple):
 
 def build_traits(fields: Sequence[Field]) -> Traits:
     kinds = [field.trait or field.concept for field in fields]
-    weights = [_weights(kind) if kind in RULES else (0.0, 0.0) for kind in kinds]
+    weights = [_weights(kind) if RULES.get(kind, DAYS) != DAYS else (0.0, 0.0) for kind in kinds]
     weights += map(_weights, ("gender", "suffix", "quantity"))
     places = [
         sum(1 << i for i, kind in enumerate(kinds) if kind in wanted)
@@ -74,7 +75,7 @@ def build_traits(fields: Sequence[Field]) -> Traits:
 
 
 @kernel
-def _mark(traits: Traits, pair: Pair, t: Integer) -> int:
+def _mark(traits: Traits, pair: Pair, t: int) -> int:
     start, end = pair.starts[t], pair.starts[t + 1]
     if pair.allowed[t] & traits.places[GENDERED] and end - start == 1:
         return int(pair.letters[start] == MALE) + 2 * int(pair.letters[start] == FEMALE)
@@ -104,7 +105,7 @@ def _given_names(traits: Traits, pair: Pair, ours: Integer, total: Integer, fiel
 
 
 @kernel
-def _births(pair: Pair, i: Integer, j: Integer) -> float:
+def _births(pair: Pair, i: int, j: int) -> float:
     """Dates are `yyyymmdd`, with 00 for an unknown part."""
     one, other = int(leading_number(pair, i)[0]), int(leading_number(pair, j)[0])
     years = abs(one // 10000 - other // 10000)
@@ -115,7 +116,7 @@ def _births(pair: Pair, i: Integer, j: Integer) -> float:
         return SAME
     starts = pair.starts
     slips = edits(pair.letters, starts[i], starts[i + 1], starts[j], starts[j + 1], pair.masks)
-    return NEAR if slips == 1 else SILENT if slips == 2 else UNLIKE
+    return NEAR if slips == 1 else SILENT if slips == 2 else APART if years <= NEAR_YEARS else UNLIKE
 
 
 @kernel
@@ -134,7 +135,7 @@ def _values(pair: Pair, ours: Integer, total: Integer, field: Integer, rule: Int
             digits, their_digits = end - pair.starts[i], their_end - pair.starts[j]
             if rule == BIRTH and digits == their_digits == 8:
                 compared, best = True, max(best, _births(pair, i, j))
-            elif rule == YEARS and digits and their_digits and (digits == 4) == (their_digits == 4):
+            elif rule != BIRTH and digits and their_digits and (digits == 4) == (their_digits == 4):
                 gap, near = abs(one - other), NEAR_YEARS if digits == 4 else NEAR_AGES
                 compared, best = True, max(best, UNLIKE if gap > near else SILENT if gap else SAME)
     if rule == CODE and best == NEAR:
@@ -150,6 +151,9 @@ def chance_of_same(traits: Traits, units: Units, pair: Pair, ours: Integer, tota
         mark = _mark(traits, pair, t)
         our_marks |= mark * (t < ours)
         their_marks |= mark * (t >= ours)
+    days = 0
+    for field in range(fields):
+        days += traits.rules[field] == DAYS and _values(pair, ours, total, field, traits.rules[field]) == SAME
     support = doubt = 0.0
     for trait in range(fields + 3):
         outcome = SILENT
@@ -163,8 +167,10 @@ def chance_of_same(traits: Traits, units: Units, pair: Pair, ours: Integer, tota
             outcome = _given_names(traits, pair, ours, total, trait)
         elif traits.rules[trait] != PLAIN:
             outcome = _values(pair, ours, total, trait, traits.rules[trait])
+            if traits.rules[trait] == YEARS and days == 2:
+                outcome = max(outcome, SILENT)  # the same day and month, so the year is a slip
         support += max(outcome, 0.0) * traits.agreeing[trait]
-        doubt += (outcome == UNLIKE) * traits.differing[trait]
+        doubt -= min(outcome, 0.0) * traits.differing[trait]
         if trait == fields + 2 and outcome == UNLIKE:
             support = 0.0  # all sizes of a product share its maker and colour
     return 1 / (1 + math.exp(doubt - support)) if doubt else 1.0
