@@ -22,9 +22,11 @@ STRICTER = (1.5, 4.0, 8.0)
 SHORTLIST, SAMPLE = 400, 12
 HALVED, HALVED_FROM, HALVED_SAMPLE = 60, 8, 80
 """So many of the largest entities are also cut in two, judging by up to so many of their records."""
-APART, TOGETHER = (-0.5, 0.5), (0.0, 0.35)
+APART, TOGETHER = (-0.5, 0.7), (0.0, 0.6)
 SPREADS = (1.0, 0.15)
 """The log odds of "same" as (base, slope) of the margin, before any answer; and how far answers move them."""
+RISK, PATIENCE = 0.04, 25
+"""An answer can be wrong too. After so many answers, a decision less likely than this to be wrong is left."""
 
 
 @dataclass(frozen=True)
@@ -57,6 +59,7 @@ class _Asker:
         same, different, unsure = (answers.pairs(of_row, said) for said in (SAME, DIFFERENT, UNSURE))
         self.tied = components(*unpack_pairs(same), len(self.roots))
         self.closed = unpack_pairs(np.concatenate([same, different, unsure]))
+        self.is_new = len(answers.placed) < PATIENCE
         self.lines = self._track_record(answers, unlabelled)
 
     def _track_record(self, answers: Answers, unlabelled: Run) -> Array:
@@ -79,7 +82,8 @@ class _Asker:
     def _worth(self, margins: Array, together: Array | bool, pairs: Array) -> Array:
         base, slope = self.lines[np.asarray(together, np.int64)].T
         same = probability(base + slope * margins)
-        worth: Array = np.where(together, 1 - same, same) * pairs
+        wrong = np.where(together, 1 - same, same)
+        worth: Array = np.where(wrong > RISK, (wrong - RISK) * pairs, 1e-6 * wrong * self.is_new)
         return worth
 
     def _seams(
@@ -154,7 +158,7 @@ class _Asker:
         worth = self._worth(margins, np.array([doubt.together for doubt in doubts]), sizes.prod(axis=1))
         chosen: list[Question] = []
         touched: set[int] = set()
-        for at in np.argsort(-worth, kind="stable"):
+        for at in np.argsort(-worth, kind="stable")[: np.count_nonzero(worth)]:
             # One answer can settle the other doubts about an entity, so those wait for the next fit.
             entities = {int(self.roots[side[0]]) for side in samples[at]}
             if touched.isdisjoint(entities) and self._is_open(doubts[at]):

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from onefold.arrays import Array, pack_pairs, unpack_pairs
+from onefold.arrays import Array, is_among, pack_pairs, unpack_pairs
 from onefold.cleaning import Records
 from onefold.decision import MATCH, Model
 from onefold.resolve.outputs import Outputs
@@ -175,8 +175,12 @@ def pair_masses(run: Run) -> tuple[float, float, float]:
     """The pairs put together, how many of them should be right, and how many candidates wrongly apart."""
     entities = run.matching.entities
     right = entities.joined @ probability(entities.means + run.matcher.cut)
-    left, right_ends = unpack_pairs(run.matching.pairs)
-    missed = probability(run.matching.log_odds[entities.roots[left] != entities.roots[right_ends]]).sum()
+    a, b = (entities.roots[end] for end in unpack_pairs(run.matching.pairs))
+    apart = a != b
+    if run.answers:
+        settled = (entities.roots[end] for end in unpack_pairs(run.matcher.settled.apart))
+        apart &= ~is_among(pack_pairs(a, b), np.sort(pack_pairs(*settled)))
+    missed = probability(run.matching.log_odds[apart]).sum()
     return float(entities.joined.sum()), float(right), float(missed)
 
 

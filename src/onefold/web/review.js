@@ -126,7 +126,7 @@ function showQuestion(question) {
   const place = byId("question");
   place.dataset.pair = question ? `${question.a} ${question.b}` : "";
   if (!question) {
-    const text = state.progress.stale ? "Choosing the next pairs…" : "No pair is left to ask about. The result is under Download.";
+    const text = state.progress.stale ? "Choosing the next pairs…" : "No doubtful pair is left. The result is under Download.";
     return place.replaceChildren(element("h2", {}, text));
   }
   const side = (text, other) => element("td", {}, ...(other ? differences(text, other) : [text]));
