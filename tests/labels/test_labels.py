@@ -43,6 +43,14 @@ def test_a_torn_last_line_costs_only_itself(tmp_path, name, cut, kept):
     assert len(read_labels(log.path)) == kept + 1
 
 
+def test_a_typed_last_line_is_kept(tmp_path):
+    log = LabelLog(tmp_path / "labels.csv")
+    log.append([said(0, 2)])
+    log.path.write_bytes(log.path.read_bytes() + b",a,,c,unsure")
+    log.append([said(2, 3)])
+    assert pairs(finder(), read_labels(log.path)) == [(0, 2, "unsure"), (2, 3, "same")]
+
+
 def test_rows_without_ids_are_found_in_a_reordered_grown_and_renamed_file():
     rows = finder(ROWS.drop("id"), None)
     labels = [said(0, 1, rows=rows), said(2, 3, "different", rows)]

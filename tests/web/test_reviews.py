@@ -119,7 +119,7 @@ def test_from_choosing_a_file_to_the_download(rows, start, page):
     assert result.suggested_filename == "people-result.csv"
     ids = pl.read_csv(result.path())["entity_id"]
     assert (ids.gather(same).n_unique(), ids.gather(different).n_unique()) == (1, 2)
-    again = onefold.dedupe("people.xlsx", labels="people-labels.csv", spec="people-labels.toml")
+    again = onefold.dedupe("people.xlsx", labels="people-labels.csv", spec="people-columns.toml")
     assert ids.to_list() == again.records["entity_id"].to_list()
     assert "Duplicates in people" in download(page, "Report").path().read_text(encoding="utf-8")
     assert page.title() == "onefold review"

@@ -7,11 +7,21 @@ import os
 from collections.abc import Sequence
 from pathlib import Path
 
-from onefold.labels.label import COLUMNS, LABELS_VERSION, Label, LabelError
+from onefold.labels.label import (
+    COLUMNS,
+    DIFFERENT,
+    LABELS_VERSION,
+    SAME,
+    UNSURE,
+    WITHDRAWN,
+    Label,
+    LabelError,
+)
 from onefold.tables import check_outputs
 
 HEADER = ",".join(COLUMNS).encode()
 JSON_START = b'{"source_a": '
+TYPED = (SAME, DIFFERENT, UNSURE, WITHDRAWN)
 SUFFIXES = (".csv", ".jsonl")
 
 
@@ -25,9 +35,11 @@ def whole_lines(content: bytes) -> bytes:
     """A log without the unfinished last line that a power cut or a full disk can leave."""
     start = content.rfind(b"\n") + 1
     last = content[start:]
-    is_whole = last.endswith(b'"}') or (
-        last.count(b",") >= len(COLUMNS) - 1 and last.endswith((b",%d" % LABELS_VERSION, HEADER))
-    )
+    cells = next(csv.reader([last.decode(errors="replace").rstrip("\r")]), [])
+    # A line that someone typed may lack its line end too, but has no hashes to be cut short.
+    is_typed = len(cells) > 4 and all(cells[1:4:2]) and cells[4] in TYPED and not any(cells[7:])
+    is_ended = last.endswith((b'"}', HEADER)) or cells[len(COLUMNS) - 1 :] == [str(LABELS_VERSION)]
+    is_whole = is_ended or (is_typed and last.count(b'"') % 2 == 0)
     return content + b"\n" if is_whole else content[:start]
 
 

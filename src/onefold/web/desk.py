@@ -13,7 +13,7 @@ from onefold.resolve import Options
 from onefold.resolve.prepare import Prepared, prepare
 from onefold.resolve.reviewing import Review
 from onefold.resolve.verbs import gather
-from onefold.spec import Column, Spec, load_spec
+from onefold.spec import Column, Spec, check_spec, load_spec
 from onefold.tables import Table
 
 CHOOSING, CHECKING, RUNNING, REVIEWING = "choosing", "checking", "running", "reviewing"
@@ -43,7 +43,7 @@ class Desk:
     @property
     def spec_path(self) -> Path:
         """Where corrections to the columns are kept, so that they too outlive a restart."""
-        return self.labels_path.with_suffix(".toml")
+        return self.labels_path.with_name(f"{self.stem}-columns.toml")
 
     @property
     def stem(self) -> str:
@@ -53,9 +53,13 @@ class Desk:
 
     def take(self, tables: Sequence[Table]) -> None:
         self._check_idle()
-        self.tables, self.problem = tables, ""
+        self.tables, self.prepared, self.stage, self.problem = tables, None, CHOOSING, ""
         self.options = self._given | Options(labels=self._given.get("labels") or [f"{self.stem}-labels.csv"])
         if not self.options.get("spec") and self.spec_path.is_file():
+            try:
+                check_spec(load_spec(self.spec_path), {table.name: table.frame.columns for table in tables})
+            except SpecError as error:
+                raise SpecError(f"{error} To drop earlier corrections, delete {self.spec_path}.") from None
             self.options["spec"] = self.spec_path
 
     def show_columns(self) -> None:
