@@ -150,7 +150,7 @@ def with_answers(run: Run, answers: Answers, precision: float | None = None) -> 
 
 def _precise(run: Run, found: Run, goal: float) -> Run:
     """`found` again, at the lowest threshold that is expected to meet the goal, or else at the highest."""
-    model, answers, bias = found.model, found.answers or Answers(), _audited_bias(found)
+    model, answers, trust = found.model, found.answers or Answers(), _audited_trust(found)
     low, high, best = 0, len(THRESHOLDS) - 1, None
     while low <= high:  # the lowest threshold that meets the goal, or else the highest
         middle = (low + high) // 2
@@ -159,34 +159,32 @@ def _precise(run: Run, found: Run, goal: float) -> Run:
         matcher.cut = float(np.log(THRESHOLDS[middle] / (1 - THRESHOLDS[middle])))
         spec = replace(model.spec, threshold=THRESHOLDS[middle])
         tried = bound(run, matcher, replace(model, spec=spec), answers)
-        if _expected_precision(tried, bias) >= goal:
+        if _expected_precision(tried, trust) >= goal:
             best, high = tried, middle - 1
         else:
             low = middle + 1
-    reached = _expected_precision(best or tried, bias)
+    reached = _expected_precision(best or tried, trust)
     note = f"For a precision of {goal:g}, the threshold is {(best or tried).spec.threshold:g}."
     if not best:
         note = f"No threshold is expected to give a precision of {goal:g}. The highest gives {reached:.3f}."
     return replace(best or tried, answers=replace(answers, goal=note))
 
 
-def _expected_precision(run: Run, bias: float) -> float:
+def _expected_precision(run: Run, trust: float) -> float:
     entities = run.matching.entities
-    chances = probability(entities.means + run.matcher.cut + bias)
+    chances = probability(trust * (entities.means + run.matcher.cut))
     return float(entities.joined @ chances / entities.joined.sum()) if len(chances) else 1.0
 
 
-def _audited_bias(run: Run) -> float:
-    """The log odds by which an audit shows the merges to be less sure than they seem.
+def _audited_trust(run: Run) -> float:
+    """The share of its log odds that a merge deserves, going by an audit.
 
     Answers to the doubtful pairs cannot show it, since those were chosen for being unusual.
     """
     sample = current_sample([one.label for one in (run.answers or Answers()).placed])
     right = [label.answer == SAME for label in sample if label.asked == AUDIT_PRECISION]
-    seen = (sum(right) + OWN_VOICE * _expected_precision(run, 0)) / (len(right) + OWN_VOICE)
-    return float(
-        min(np.linspace(-12, 4, 65), key=lambda bias: (abs(_expected_precision(run, bias) - seen), abs(bias)))
-    )
+    seen = (sum(right) + OWN_VOICE * _expected_precision(run, 1)) / (len(right) + OWN_VOICE)
+    return float(min(np.linspace(1, 0.05, 39), key=lambda trust: abs(_expected_precision(run, trust) - seen)))
 
 
 def _taught(run: Run, answers: Answers) -> Model:
