@@ -135,15 +135,17 @@ def kills(dataset: Dataset, count: int, folder: Path) -> None:
     print_row([str(number) for number in (count, *counts, count - sum(counts))])
 
 
-def main() -> None:
+def main(arguments: list[str] | None = None) -> None:
     parser = make_parser(__doc__)
     parser.add_argument("--only", choices=["accuracy", "speed", "kills"])
     parser.add_argument("--batches", type=int, default=20)
     parser.add_argument("--kills", type=int, default=100)
-    options = parser.parse_args()
+    options = parser.parse_args(arguments)
     datasets = open_datasets(parser, options.folders)
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
+        with onefold.Store(folder / "warm.db") as store:  # so that no timing includes compiling
+            store.add(datasets[0].read_inputs()[0].head(2000))
         if options.only in (None, "accuracy"):
             print_header(["Data", "F1 of dedupe", "F1 in batches", "Gap", "Ids changed", "Unrecorded"])
             for dataset in datasets if options.only else datasets[:1]:

@@ -123,7 +123,7 @@ def test_remove_also_takes_off_the_keys_and_counts(loaded, halves):
 
 def test_remove_refuses_a_row_that_is_unknown_or_ambiguous(loaded, people):
     key = people["customer_id"][0]
-    loaded.add(people.head(1), id="customer_id", source="web")
+    assert "--source crm" in str(loaded.add(people.head(1), id="customer_id", source="web"))
     for names, fix in (([f"web:{key}", "nobody"], "no row nobody"), ([key], f"crm:{key}")):
         with pytest.raises(StoreError, match=fix):
             loaded.remove(*names)

@@ -80,7 +80,7 @@ def remove(
     source: Annotated[str | None, Option(metavar="NAME", help="The source that the rows are of.")] = None,
     wait: Wait = 60,
 ) -> None:
-    """Erase rows from the file for good, and examine their entities again."""
+    """Erase rows for good, and examine their entities again."""
     from onefold.store import Store
 
     if not keys and not rows:

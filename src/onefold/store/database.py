@@ -2,6 +2,7 @@
 
 import json
 import sqlite3
+import time
 from collections.abc import Iterable, Iterator
 from contextlib import closing, contextmanager, suppress
 from pathlib import Path
@@ -109,7 +110,7 @@ class Database:
         """One transaction, committed if the block succeeds."""
         with self._connected("rwc" if create else "rw") as connection:
             self._is_laid_out(connection)  # someone else's database must stay as it is
-            connection.execute("PRAGMA journal_mode = WAL")
+            self._start_log(connection)
             connection.execute("BEGIN IMMEDIATE")
             if not self._is_laid_out(connection):
                 _lay_out(connection)
@@ -122,6 +123,18 @@ class Database:
             connection.execute("VACUUM")
             if connection.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()[0]:
                 raise StoreBusyError(f"Another program is still reading {self.path}.")
+
+    def _start_log(self, connection: Connection) -> None:
+        """Of two programs that make a store at once, SQLite turns one away here without waiting."""
+        deadline = time.monotonic() + self.wait
+        while True:
+            try:
+                connection.execute("PRAGMA journal_mode = WAL")
+                return
+            except sqlite3.OperationalError as error:
+                if not error.sqlite_errorname.startswith("SQLITE_BUSY") or time.monotonic() >= deadline:
+                    raise
+                time.sleep(0.02)
 
     def _connect(self, mode: str) -> Connection:
         with suppress(IndexError):

@@ -45,7 +45,7 @@ class Editor:
         known = set(state.columns)
         batch = take_in(self.connection, state, tables, id)
         self.journal.change.unchanged = batch.unchanged
-        self.notes += [note for table in tables for note in table.notes]
+        self.notes += batch.notes
         relearn = refit or self._has_outgrown(batch)
         everything = self._all_rows(batch) if relearn or labels else batch.rows.clear()
         labelled = self._labelled(everything, labels)
@@ -79,7 +79,7 @@ class Editor:
         self.journal.erase(rows)
         Neighbours(self.connection, state).erase(rows["row"].to_numpy())
         if (left := members(self.connection, rows["entity"])).height:
-            found = self._nearby(Batch(rows.clear(), rows.clear(), 0), left["row"].to_numpy())
+            found = self._nearby(Batch(rows.clear(), rows.clear()), left["row"].to_numpy())
             self.journal.settle(touched(found, left["row"].to_numpy()), rows.clear(), np.empty(0))
         self.frequencies.save(erasing=True)
         return self.journal.close("remove")

@@ -21,6 +21,7 @@ EVENT = {
     "key": pl.String,
     "cells": pl.String,
     "now": pl.String,
+    "row": pl.Int64,
 }
 CHANGE = {"change": pl.Int64, "time": pl.String, "action": pl.String, "last_row": pl.Int64}
 MOST_TOLD = 5
@@ -91,7 +92,7 @@ def history(
         EVENT,
         f"""SELECT e.change, kind, e.entity, other, coalesce(e.source, r.source), key, e.cells,
             CASE kind WHEN 'updated' THEN coalesce((SELECT cells FROM events WHERE row = e.row
-                AND kind = 'updated' AND change > e.change ORDER BY change LIMIT 1), r.cells) END
+                AND kind = 'updated' AND change > e.change ORDER BY change LIMIT 1), r.cells) END, e.row
             FROM events e LEFT JOIN rows r ON r.id = e.row
             WHERE e.change > ?1 AND {about} ORDER BY e.rowid""",
         change,
@@ -101,7 +102,7 @@ def history(
         connection,
         EVENT,
         f"""SELECT id, 'added', coalesce((SELECT other FROM events WHERE row = r.id AND kind = 'moved'
-            ORDER BY change LIMIT 1), entity), NULL, source, key, NULL, NULL
+            ORDER BY change LIMIT 1), entity), NULL, source, key, NULL, NULL, id
             FROM rows r WHERE id > ?1 AND {added} ORDER BY id""",
         last_row,
         *parameters,
@@ -135,6 +136,8 @@ def _worded(events: pl.DataFrame, state: State) -> pl.DataFrame:
         .then(
             pl.format("because of {}", pl.when(action == "labels").then("a label on " + row).otherwise(row))
         )
+        .when(pl.col("row").is_not_null())
+        .then(pl.lit("because of a row that has since been erased"))
         .when(action.str.contains("refit"))
         .then(pl.lit("in a refit"))
         .otherwise(pl.lit("because of other rows of this change"))

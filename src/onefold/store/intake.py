@@ -1,6 +1,6 @@
 """Take tables in: give each row its key, and each new column a meaning."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -20,7 +20,7 @@ from onefold.store.rows import ROW, packed, read_rows, rows_by_key
 from onefold.store.state import Origin, State
 from onefold.tables import Table
 
-SAMPLE = 5000
+SAMPLE, RECENT_SOURCES = 5000, 10
 CLEAR_VOTES = 5
 """A new source departs from the store's order of dates only if so many more of its dates demand it."""
 
@@ -31,18 +31,23 @@ class Batch:
     """Those that are new, with `NO_ID` for an entity, and those that have changed."""
     replaced: pl.DataFrame
     """The changed ones as they were."""
-    unchanged: int
+    unchanged: int = 0
+    notes: Sequence[str] = ()
 
 
 def take_in(connection: Connection, state: State, tables: Sequence[Table], id: str | None) -> Batch:
     """Note the tables' sources and columns in `state`, and compare their rows with the stored ones."""
     fresh, replaced, unchanged = [pl.DataFrame(schema=ROW)], [pl.DataFrame(schema=ROW)], 0
+    notes = [note for table in tables for note in table.notes]
     for table in tables:
+        is_new_source = state.source_number(table.name) is None
         text = table.text()
         number = enrol(connection, state, table.name, text, id or state.given.id_of(table.name))
         origin = state.origins[number]
         rows = pl.DataFrame([keys_of(text, origin).alias("key"), packed(text, state.columns)])
         rows = _each_key_once(rows, origin) if origin.id else rows
+        if is_new_source and origin.id:
+            notes += _same_keys(connection, state, origin, rows["key"].head(SAMPLE))
         stored = rows_by_key(connection, number, rows["key"] if state.rows else rows["key"].clear())
         rows = rows.join(stored, on="key", how="left", suffix="_before", maintain_order="left")
         rows = rows.filter(pl.col("cells").ne_missing(pl.col("cells_before")))
@@ -56,7 +61,18 @@ def take_in(connection: Connection, state: State, tables: Sequence[Table], id: s
         fresh.append(rows.select(*ROW))
         replaced.append(stored.join(rows, on="row", how="semi"))
         unchanged += text.height - rows.height
-    return Batch(pl.concat(fresh), pl.concat(replaced), unchanged)
+    return Batch(pl.concat(fresh), pl.concat(replaced), unchanged, notes)
+
+
+def _same_keys(connection: Connection, state: State, origin: Origin, keys: pl.Series) -> Iterator[str]:
+    """A file of corrections under a new name is a new source, which is easily overlooked."""
+    for number, other in list(enumerate(state.origins))[-RECENT_SOURCES:]:
+        if other.id == origin.id and rows_by_key(connection, number, keys).height:
+            yield (
+                f"{origin.name} is a new source, so it updated no row of {other.name}, which has some of its "
+                f"ids. To update those, add it with --source {other.name}."
+            )
+            return
 
 
 def keys_of(text: pl.DataFrame, origin: Origin) -> pl.Series:
