@@ -65,8 +65,11 @@ def _is_row_id(seen: Seen, best: Concept, others: Sequence[Seen]) -> bool:
     elif facts.shares["token"] < 0.9 or (best.claim(facts) > 2 and best.name != "identifier"):
         return False
     else:
-        counted = facts.shares["whole number"] == 1 and facts.high - facts.low < 1.5 * facts.rows
-        if not (counted or best.name in ("identifier", "code", "word", "number")):
+        enough = facts.rows >= ENOUGH_TO_TELL  # a few months or ages are all different by chance
+        counted = facts.shares["whole number"] == 1 and facts.high - facts.low < (1 + enough / 2) * facts.rows
+        if not (
+            counted or best.name in ("identifier", "code") or (enough and best.name in ("word", "number"))
+        ):
             return False
         if not counted and code(seen.column.values).drop_nulls().is_duplicated().any():
             return False  # one number, written in two ways

@@ -29,7 +29,7 @@ from onefold.spec import Spec
 from onefold.tables import Table, free_name
 from onefold.tables.names import some
 
-CONTACTS = ("email", "phone", "identifier", "code", "url")
+CONTACTS = ("email", "phone", "identifier", "official_id", "code", "url")
 
 
 def suppressed(run: Run, lists: Sequence[Table], level: str, spec: Spec, model: Model | None) -> Suppression:
