@@ -14,6 +14,7 @@ import pytest
 import onefold
 from onefold.cli import run
 from onefold.concepts import CONCEPTS
+from onefold.labels.label import COLUMNS
 from onefold.measures import MEASURES
 from onefold.spec import load_spec
 
@@ -21,7 +22,7 @@ ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 NEEDS_A_SERVER = re.compile(r"://|onefold (?:serve|review)|spark", re.IGNORECASE)
 """Examples that wait for a browser or need a service. Their own folders of tests start one."""
-LISTS = "customers crm web orders do-not-mail monday tuesday january february"
+LISTS = "customers crm web orders do-not-mail tuesday june january february"
 FIRMS = pl.DataFrame(
     {"id": ["m16", "m17"], "name": ["Boeing Company", "Bon Corporation"], "zip": ["98004", "98014"]}
 )
@@ -39,11 +40,18 @@ def readers_files(tmp_path, monkeypatch):
     customers = pl.read_csv("examples/customers.csv", infer_schema=False)
     for number, name in enumerate(LISTS.split()):
         customers.slice(100 * number, 1000 if name == "customers" else 100).write_csv(f"{name}.csv")
+    customers.tail(3).write_csv("leavers.csv")
+    Path("exports").mkdir()
+    customers.write_parquet("exports/crm-1.parquet")
+    for name in ("answers", "labels"):
+        Path(f"{name}.csv").write_text(",".join(COLUMNS) + "\n")
+    onefold.dedupe("june.csv").records.write_csv("may-out.csv")
+    onefold.Index.build(FIRMS).save("master.index")
     for name in ("master", "incoming", "new"):
         FIRMS.write_csv(f"{name}.csv")
     ids = customers["true_entity"].cast(pl.Int64)
     with patch.dict(CONCEPTS), patch.dict(MEASURES):  # an example registers its own
-        yield {"onefold": onefold, "frame": FIRMS, "new_rows": FIRMS, "table": customers, "entity_ids": ids}
+        yield {"pl": pl, "onefold": onefold, "frame": FIRMS, "new_rows": FIRMS, "table": customers, "entity_ids": ids}
 
 
 @pytest.mark.parametrize("page", [page for page in PAGES if blocks(page)], ids=lambda page: page.name)
