@@ -51,7 +51,14 @@ def readers_files(tmp_path, monkeypatch):
         FIRMS.write_csv(f"{name}.csv")
     ids = customers["true_entity"].cast(pl.Int64)
     with patch.dict(CONCEPTS), patch.dict(MEASURES):  # an example registers its own
-        yield {"pl": pl, "onefold": onefold, "frame": FIRMS, "new_rows": FIRMS, "table": customers, "entity_ids": ids}
+        yield {
+            "pl": pl,
+            "onefold": onefold,
+            "frame": FIRMS,
+            "new_rows": FIRMS,
+            "table": customers,
+            "entity_ids": ids,
+        }
 
 
 @pytest.mark.parametrize("page", [page for page in PAGES if blocks(page)], ids=lambda page: page.name)

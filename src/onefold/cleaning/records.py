@@ -11,7 +11,7 @@ from onefold.arrays import ABSENT, Array, count_codes, order_of
 from onefold.cleaning.fields import Cleaned
 from onefold.cleaning.written import Written
 from onefold.concepts import Concept
-from onefold.kernel import in_parallel
+from onefold.kernel import in_parallel, slices
 from onefold.measures import Measure, Vocabulary, measure_named
 
 MIX = np.uint64(0x9E3779B97F4A7C15)
@@ -142,10 +142,15 @@ def encode(
     content = (sources.astype(np.uint64) + np.uint64(1)) * MIX
     if apart is not None:
         content[apart] += apart.astype(np.uint64) + np.uint64(1)
-    for codes in [*(field.codes for field in fields), *(column.codes for column in written)]:
-        content += codes.view(np.uint32)
-        content *= MIX
-        content ^= content >> np.uint64(32)
+
+    def stir(part: slice) -> None:
+        mixed = content[part]  # a piece that stays in the cache
+        for codes in [*(field.codes for field in fields), *(column.codes for column in written)]:
+            mixed += codes[part].view(np.uint32)
+            mixed *= MIX
+            mixed ^= mixed >> np.uint64(32)
+
+    in_parallel(stir, slices(len(content)))
     # Records that share a much-used value lie together, which spares the later stages cache misses.
     lead = max(fields, key=_sharing, default=None)
     key = (
@@ -158,8 +163,18 @@ def encode(
     of_row = np.empty(len(order), np.int32)
     of_row[order] = np.cumsum(kept) - 1
     rows = order[kept]
-    columns = in_parallel(lambda field: field.codes.take(rows), fields)
-    counts = {f.name: count_codes(codes, len(f.values)) for f, codes in zip(fields, columns, strict=True)}
+    matrix = np.empty((len(rows), len(fields)), np.int32)
+
+    def gather(part: slice) -> None:
+        for f, field in enumerate(fields):
+            matrix[part, f] = field.codes.take(rows[part])
+
+    in_parallel(gather, slices(len(rows)))
+    folded = order[~kept]
+    counted = in_parallel(
+        lambda f: count_codes(f.codes, len(f.values)) - count_codes(f.codes[folded], len(f.values)), fields
+    )
+    counts = {field.name: count for field, count in zip(fields, counted, strict=True)}
     vocabularies: dict[str, Vocabulary] = {}
     for field in fields:
         pair = [one for one in fields if one.name in (field.name, field.partner)]
@@ -182,10 +197,10 @@ def encode(
             )
             for f in fields
         ),
-        np.column_stack(columns) if columns else np.empty((len(rows), 0), np.int32),
+        matrix,
         sources[rows],
         of_row,
-        np.unique(of_row[order[~kept]]),
+        np.unique(of_row[folded]),
         across,
         {column.name: replace(column, codes=column.codes.take(rows)) for column in written},
     )

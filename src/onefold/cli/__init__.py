@@ -69,7 +69,7 @@ def main() -> NoReturn:
     # Nothing here multiplies matrices, and idle BLAS threads spin at start-up.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     # Full collections while Numba and Polars load cost a fifth of a small run.
-    gc.set_threshold(200_000, 50, 100)
+    gc.set_threshold(1_000_000, 50, 100)
     status = run()
     sys.stdout.flush()
     sys.stderr.flush()

@@ -11,6 +11,7 @@ from onefold.arrays import Coded, count_codes
 from onefold.concepts import Concept, Facts
 from onefold.concepts.dates import DATE, MONTH_NAME
 from onefold.concepts.spelling import NOT_A_LETTER, PLACEHOLDERS, fold
+from onefold.kernel import in_parallel
 
 SAMPLE = 300
 PERCENTILES = {"low": 0.02, "middle": 0.5, "high": 0.98}
@@ -66,9 +67,8 @@ def _percentile(number: pl.Expr, weight: pl.Expr, share: float) -> pl.Expr:
 
 def look_at(columns: Sequence[tuple[str, str, int, Coded]], concepts: Mapping[str, Concept]) -> list[Seen]:
     """Try every concept on each (source, name, position, column), all in one query."""
-    samples = pl.concat(
-        _sample(column).with_columns(column=pl.lit(i)) for i, (*_, column) in enumerate(columns)
-    )
+    drawn = in_parallel(_sample, [column for *_, column in columns], lambda column: len(column.values))
+    samples = pl.concat(sample.with_columns(column=pl.lit(i)) for i, sample in enumerate(drawn))
     value, weight = pl.col("value"), pl.col("weight")
     samples = samples.with_columns(value=fold(samples["value"].str.slice(0, 400)).str.strip_chars())
     blank = value.str.replace_all(f"{NOT_A_LETTER}+", " ").str.strip_chars().is_in(PLACEHOLDERS)

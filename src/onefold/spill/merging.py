@@ -75,6 +75,7 @@ class Settled:
     merger: Merger
     spec: Spec
     entity_ids: Array
+    carried: None = None
 
 
 @dataclass(frozen=True, eq=False)

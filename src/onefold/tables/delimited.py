@@ -3,7 +3,8 @@
 import codecs
 import io
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from itertools import islice
 from pathlib import Path
@@ -156,6 +157,18 @@ def write_delimited(frames: Iterable[pl.DataFrame], stream: IO[bytes], dialect: 
     stream.write(
         encode("\ufeff" * dialect.bom + f"sep={dialect.separator}{dialect.line_end}" * dialect.sep_line)
     )
+    # One slice goes to the disk while the next is formatted.
+    with ThreadPoolExecutor(1) as disk:
+        writing = disk.submit(int)
+        for part in _formatted(frames, dialect):
+            writing.result()
+            writing = disk.submit(
+                stream.write, part if dialect.encoding == "utf-8" else encode(part.decode())
+            )
+        writing.result()
+
+
+def _formatted(frames: Iterable[pl.DataFrame], dialect: Dialect) -> Iterator[bytes]:
     for number, frame in enumerate(map(_plain, frames)):
         # Slices keep memory flat, and let Ctrl-C through between them.
         rows = max(1000, _BATCH_CELLS // max(frame.width, 1))
@@ -168,7 +181,7 @@ def write_delimited(frames: Iterable[pl.DataFrame], stream: IO[bytes], dialect: 
                 line_terminator=dialect.line_end,
                 decimal_comma=dialect.decimal_comma,
             )
-            stream.write(part.getvalue() if dialect.encoding == "utf-8" else encode(part.getvalue().decode()))
+            yield part.getvalue()
 
 
 def _plain(frame: pl.DataFrame) -> pl.DataFrame:
