@@ -47,4 +47,4 @@ def find_pairs(records: Records, passes: Sequence[Pass], parents: Parents, vecto
 
 def least_bits(records: Records) -> float:
     """A match must outweigh odds of about one in the number of rows. Small tables can afford slack."""
-    return float(np.log2(len(records)) - np.clip(1.5 * np.log2(1e7 / len(records)), 5, 13))
+    return float(np.log2(len(records)) - np.clip(1.75 * np.log2(5e6 / len(records)), 4, 13))
