@@ -79,9 +79,8 @@ def _merged(layout: Layout, name: str, held: Held) -> Iterator[Piece]:
         numbers, homes = np.unique(outputs.of_entities("household_id"), return_inverse=True)
         outputs.run.merger.households = homes + 1
         frame = outputs.mailing
-        home, entity = (outputs.clashes().get(ours, ours) for ours in ("household_id", "entity_id"))
-        named = {home: numbers[frame[home] - 1], entity: outputs.of_entities("entity_id")[frame[entity] - 1]}
-        yield from keep(name, frame.with_columns(**named), held.part)
+        home = outputs.clashes().get("household_id", "household_id")
+        yield from keep(name, frame.with_columns(**{home: numbers[frame[home] - 1]}), held.part)
     else:
         kind, _, how = name.partition("_")
         yield from keep(name, outputs.joined(how) if how else getattr(outputs, kind), held.part)
